@@ -1,0 +1,148 @@
+"""Tests one charge: alone on the shipped release, and on the healthy one as a control."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+from cases.dossier import Dossier
+from cases.measures import MEASURES, Measure
+from cases.schema import Charge
+from costlab.core.glossary import without_marks
+from costlab.core.units import Unit, show
+from costlab.core.unknown import Figure, difference, exact, increase, ratio
+
+NOTICEABLE_MOVE = Fraction(1, 20)
+SIGNAL_RESTORED = Fraction(1, 2)
+HARM_RECOVERED = Fraction(1, 10)
+
+
+class Outcome(StrEnum):
+    CONFIRMED = "confirmed"
+    CHEAPER = "cheaper"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Readings:
+    """One measure on the Lab's four runs."""
+
+    measure: Measure
+    healthy: Figure
+    shipped: Figure
+    changed: Figure
+    control: Figure
+
+    @property
+    def release_moved_it(self) -> bool:
+        healthy, shipped = exact(self.healthy), exact(self.shipped)
+        if healthy is None or shipped is None:
+            return self.healthy != self.shipped
+        return abs(shipped - healthy) > NOTICEABLE_MOVE * abs(healthy)
+
+    def recovers(self, share: Fraction) -> bool:
+        """Whether the change closes at least `share` of the gap that the release opened."""
+        if exact(self.shipped) is None:
+            return exact(self.changed) is not None
+        gap = difference(self.shipped, self.healthy)
+        closed = exact(ratio(difference(self.shipped, self.changed), gap))
+        return closed is not None and closed >= share
+
+    def show(self, figure: Figure) -> str:
+        return show(figure, self.measure.unit)
+
+
+@dataclass(frozen=True)
+class Finding:
+    charge: Charge
+    signal: Readings
+    harmed: Readings
+    cost: Readings
+    resolution: Readings
+    quality_holds: bool
+    keeps_purpose: bool
+
+    @property
+    def signal_restored(self) -> bool:
+        return self.signal.release_moved_it and self.signal.recovers(SIGNAL_RESTORED)
+
+    @property
+    def harm_recovered(self) -> bool:
+        return self.harmed.recovers(HARM_RECOVERED)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.signal_restored:
+            proved = self.harm_recovered and self.quality_holds
+            return Outcome.CONFIRMED if proved else Outcome.FAILED
+        saved = exact(difference(self.cost.shipped, self.cost.changed))
+        return Outcome.CHEAPER if saved is not None and saved > 0 else Outcome.FAILED
+
+    @property
+    def tests(self) -> list[tuple[str, bool, str]]:
+        """The four conditions of a confirmed charge: the question, the answer and the figures."""
+        signal, harmed, resolution = self.signal, self.harmed, self.resolution
+        return [
+            (
+                "Did the release move this suspect's [[signal]]?",
+                signal.release_moved_it,
+                _went(signal, signal.healthy, signal.shipped),
+            ),
+            (
+                "Did your change move it back?",
+                self.signal_restored,
+                _went(signal, signal.shipped, signal.changed),
+            ),
+            (
+                "Did it undo a tenth or more of the damage?",
+                self.harm_recovered,
+                _went(harmed, harmed.shipped, harmed.changed),
+            ),
+            (
+                "Did the answers stay as good?",
+                self.quality_holds,
+                _went(resolution, resolution.shipped, resolution.changed),
+            ),
+        ]
+
+    @property
+    def control_summary(self) -> str:
+        rise = exact(increase(self.cost.control, self.cost.healthy))
+        if rise is None:
+            return "On the healthy release, the same change leaves no charge that can be compared."
+        if rise == 0:
+            return "On the healthy release, the same change makes no difference to the charge."
+        size = show(abs(rise), Unit.SHARE)
+        effect = f"adds {size} to" if rise > 0 else f"also takes {size} off"
+        return f"On the healthy release, the same change {effect} the charge per resolved chat."
+
+
+def examine(dossier: Dossier, charge: Charge) -> Finding:
+    releases = (
+        dossier.healthy,
+        dossier.shipped,
+        dossier.fixed([charge]),
+        dossier.healthy.changed([charge]),
+    )
+    runs = [dossier.lab(release) for release in releases]
+    _, shipped, changed, _ = runs
+
+    def readings(measure: str) -> Readings:
+        return Readings(MEASURES[measure], *(dossier.read(measure, run) for run in runs))
+
+    return Finding(
+        charge=charge,
+        signal=readings(dossier.case.suspects[charge.layer].signal),
+        harmed=readings(dossier.case.harmed),
+        cost=readings("cost_per_resolved"),
+        resolution=readings("resolution_rate"),
+        quality_holds=changed.resolved >= shipped.resolved
+        and changed.critical_failures <= shipped.critical_failures,
+        keeps_purpose=dossier.keeps_purpose(changed),
+    )
+
+
+def _went(readings: Readings, start: Figure, end: Figure) -> str:
+    label = without_marks(readings.measure.label)
+    if start == end:
+        return f"{label}: stayed at {readings.show(start)}."
+    return f"{label}: from {readings.show(start)} to {readings.show(end)}."

@@ -1,0 +1,95 @@
+"""Every figure that a case may quote, test or guard, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from costlab.core.pricing import PriceTable
+from costlab.core.units import Unit
+from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
+from shopbot.engine.runs import ChatResult, Run
+
+Read = Callable[[Run, PriceTable], Figure]
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    unit: Unit
+    read: Read
+
+
+def _per_chat(count: Callable[[ChatResult], Count]) -> Read:
+    return lambda run, _: ratio(sum(map(count, run.results)), run.cases)
+
+
+def _per_call(total: Callable[[Run], Figure]) -> Read:
+    return lambda run, _: ratio(total(run), sum(len(chat.models) for chat in run.results))
+
+
+def _input_rate(run: Run, prices: PriceTable) -> Figure:
+    def rate(model: str) -> Money:
+        listed = prices.models[model].input if model in prices.models else None
+        return Unknown(reason=f"no price for {model}") if listed is None else listed
+
+    rates = [rate(model) for chat in run.results for model in chat.models]
+    return ratio(sum(rates, Decimal(0)), len(rates))
+
+
+MEASURES = {
+    "chats": Measure("Chats tested", Unit.COUNT, lambda run, _: run.cases),
+    "cost_per_resolved": Measure(
+        "Charge per [[resolved]] chat", Unit.USD, lambda run, _: run.cost_per_resolved
+    ),
+    "cost_per_chat": Measure("Charge per chat", Unit.USD, lambda run, _: run.cost_per_attempted),
+    "bulk_cost": Measure(
+        "Charge per 100,000 chats", Unit.USD_BULK, lambda run, _: run.cost_per_attempted
+    ),
+    "resolution_rate": Measure(
+        "Chats [[resolved]]", Unit.SHARE, lambda run, _: run.resolution_rate
+    ),
+    "cost_per_call": Measure(
+        "Charge per [[model call]]", Unit.USD, _per_call(lambda run: run.total)
+    ),
+    "input_rate": Measure("Price of a million input [[tokens|token]]", Unit.USD_RATE, _input_rate),
+    "input_per_call": Measure(
+        "Input per [[model call]]", Unit.TOKENS, _per_call(lambda run: run.usage.input)
+    ),
+    "output_per_chat": Measure(
+        "[[Output]] per chat", Unit.TOKENS, _per_chat(lambda chat: chat.usage.output)
+    ),
+    "cache_hit_rate_calls": Measure(
+        "[[Cache hit rate]], by eligible calls", Unit.SHARE, lambda run, _: run.cache_hit_rate_calls
+    ),
+    "cache_hit_rate_tokens": Measure(
+        "[[Cache hit rate]], by tokens", Unit.SHARE, lambda run, _: run.cache_hit_rate_tokens
+    ),
+    "prefixes_per_chat": Measure(
+        "Different [[prefixes|prefix]] per chat", Unit.COUNT, _per_chat(lambda chat: chat.prefixes)
+    ),
+    "passages_per_chat": Measure(
+        "[[Passages|passage]] per chat", Unit.COUNT, _per_chat(lambda chat: chat.passages)
+    ),
+    "passage_tokens_per_chat": Measure(
+        "[[Passage]] text per chat", Unit.TOKENS, _per_chat(lambda chat: chat.passage_tokens)
+    ),
+    "tool_calls_per_chat": Measure(
+        "[[Tool]] calls per chat", Unit.COUNT, _per_chat(lambda chat: chat.tool_calls)
+    ),
+    "tool_tokens_per_chat": Measure(
+        "Records read by [[tools|tool]], per chat",
+        Unit.TOKENS,
+        _per_chat(lambda chat: chat.tool_tokens),
+    ),
+    "profile_tokens_p95": Measure(
+        "Profile tool's output, [[p95]]", Unit.TOKENS, lambda run, _: run.profile_tokens_p95
+    ),
+    "calls_per_chat": Measure(
+        "Successful [[model calls|model call]] per chat",
+        Unit.COUNT,
+        _per_chat(lambda chat: chat.steps),
+    ),
+    "failed_calls_per_chat": Measure(
+        "Failed attempts per chat", Unit.COUNT, _per_chat(lambda chat: chat.failed_calls)
+    ),
+}

@@ -1,0 +1,3 @@
+from costlab.cli.main import main
+
+main()

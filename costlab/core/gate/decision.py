@@ -1,0 +1,101 @@
+"""The five-outcome decision. Policies differ only in the checks that they hand it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from costlab.core.units import Unit, for_json, show
+from costlab.core.unknown import Figure, exact
+
+
+class Verdict(StrEnum):
+    """In order of precedence: the first that any check reaches is the verdict."""
+
+    INVALID = "INVALID"
+    BLOCK = "BLOCK"
+    INCONCLUSIVE = "INCONCLUSIVE"
+    WARN = "WARN"
+    PASS = "PASS"
+
+
+Bound = Literal["at most", "at least"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    title: str
+    status: Verdict
+    value: Figure
+    bound: Bound
+    limit: Figure
+    unit: Unit
+    note: str = ""
+
+    @property
+    def shown_value(self) -> str:
+        return show(self.value, self.unit)
+
+    @property
+    def shown_limit(self) -> str:
+        return f"{self.bound} {show(self.limit, self.unit)}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "value": for_json(self.value, self.unit),
+            "bound": self.bound,
+            "limit": for_json(self.limit, self.unit),
+            "unit": self.unit,
+            "note": self.note,
+        }
+
+
+def holds(value: Figure, bound: Bound, limit: Figure) -> bool | None:
+    """Limits are inclusive and exact. `None` means that there is no number to compare."""
+    number, edge = exact(value), exact(limit)
+    if number is None or edge is None:
+        return None
+    return number <= edge if bound == "at most" else number >= edge
+
+
+def check_limit(
+    name: str,
+    title: str,
+    value: Figure,
+    bound: Bound,
+    limit: Figure,
+    unit: Unit,
+    on_failure: Verdict = Verdict.BLOCK,
+) -> Check:
+    statuses = {True: Verdict.PASS, False: on_failure, None: Verdict.INCONCLUSIVE}
+    return Check(name, title, statuses[holds(value, bound, limit)], value, bound, limit, unit)
+
+
+@dataclass(frozen=True)
+class Decision:
+    checks: tuple[Check, ...]
+    policy_version: str
+    may_release: bool
+    """Whether this policy and this evidence could authorise a release at all."""
+
+    @property
+    def verdict(self) -> Verdict:
+        reached = {check.status for check in self.checks}
+        return next((verdict for verdict in Verdict if verdict in reached), Verdict.INVALID)
+
+    @property
+    def release_admissible(self) -> bool:
+        return self.may_release and self.verdict is Verdict.PASS
+
+    @property
+    def unmet(self) -> list[Check]:
+        return [check for check in self.checks if check.status is not Verdict.PASS]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "release_admissible": self.release_admissible,
+            "policy": self.policy_version,
+            "checks": {check.name: check.as_json() for check in self.checks},
+        }

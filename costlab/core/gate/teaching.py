@@ -1,0 +1,165 @@
+"""The teaching policy: nine thresholds on point estimates. It never authorises a release."""
+
+from collections import Counter
+from dataclasses import replace
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from costlab.core.gate.decision import Check, Decision, Verdict, check_limit, holds
+from costlab.core.gate.evidence import CaseResult, Evidence
+from costlab.core.schema import Frozen
+from costlab.core.units import Unit, show
+from costlab.core.unknown import Figure, difference, increase, ratio
+
+Side = Evidence[CaseResult]
+Amount = Annotated[Decimal, Field(ge=0, allow_inf_nan=False)]
+
+
+class RelativeIncrease(Frozen):
+    """Growth as a share of the baseline: from 20 to 25 is 25 per cent."""
+
+    percent_more: Amount
+
+    @property
+    def share(self) -> Decimal:
+        return self.percent_more / 100
+
+
+class PointsDrop(Frozen):
+    """The distance between two percentages: from 100% to 98% is 2 points."""
+
+    points_less: Amount
+
+
+class TeachingPolicy(Frozen):
+    version: str
+    minimum_cases: PositiveInt
+    cost_per_resolved: RelativeIncrease
+    cost_review_above: RelativeIncrease
+    cache_hit_rate: PointsDrop
+    profile_growth: RelativeIncrease
+    profile_budget_tokens: NonNegativeInt
+    steps_p95: PositiveInt
+    resolution_floor_percent: Annotated[Amount, Field(le=100)]
+    resolution_drop: PointsDrop
+    critical_failures: NonNegativeInt
+
+    def decide(self, baseline: Side, candidate: Side) -> Decision:
+        checks = (
+            self._matched(baseline, candidate),
+            self.check_cost(baseline, candidate),
+            self._cache(baseline, candidate),
+            *self._profile(baseline, candidate),
+            check_limit(
+                "steps_p95",
+                "Successful model calls per chat, p95",
+                candidate.steps_p95,
+                "at most",
+                self.steps_p95,
+                Unit.COUNT,
+            ),
+            *self._quality(baseline, candidate),
+        )
+        return Decision(checks, self.version, may_release=False)
+
+    def _matched(self, baseline: Side, candidate: Side) -> Check:
+        before, after = (Counter(r.case_id for r in side.results) for side in (baseline, candidate))
+        check = check_limit(
+            "matched_cases",
+            "Questions put to both releases",
+            len(before.keys() & after.keys()),
+            "at least",
+            self.minimum_cases,
+            Unit.COUNT,
+            on_failure=Verdict.INCONCLUSIVE,
+        )
+        if before != after or len(before) != baseline.cases:
+            note = "Both releases must answer the same questions, once each."
+            return replace(check, status=Verdict.INVALID, note=note)
+        return check
+
+    def check_cost(self, baseline: Side, candidate: Side) -> Check:
+        check = check_limit(
+            "cost_per_resolved",
+            "Rise in charge per resolved chat",
+            increase(candidate.cost_per_resolved, baseline.cost_per_resolved),
+            "at most",
+            self.cost_per_resolved.share,
+            Unit.INCREASE,
+        )
+        review_from = self.cost_review_above.share
+        if check.status is Verdict.PASS and not holds(check.value, "at most", review_from):
+            note = f"A rise of more than {show(review_from, Unit.SHARE)} needs a review."
+            return replace(check, status=Verdict.WARN, note=note)
+        return check
+
+    def _cache(self, baseline: Side, candidate: Side) -> Check:
+        # A side with no eligible call has no hits: turning the cache off must not hide a drop.
+        before, after = (_or_zero(side.cache_hit_rate_calls) for side in (baseline, candidate))
+        return _check_drop(
+            "cache_hit_rate",
+            "Drop in cache hit rate, by eligible calls",
+            before,
+            after,
+            self.cache_hit_rate,
+        )
+
+    def _profile(self, baseline: Side, candidate: Side) -> tuple[Check, Check]:
+        # A release that never calls the tool sends none of its tokens.
+        before, after = (_or_zero(side.profile_tokens_p95) for side in (baseline, candidate))
+        return (
+            check_limit(
+                "profile_growth",
+                "Rise in the profile tool's output, p95",
+                0 if before == after else increase(after, before),
+                "at most",
+                self.profile_growth.share,
+                Unit.INCREASE,
+            ),
+            check_limit(
+                "profile_budget",
+                "Size of the profile tool's output, p95",
+                after,
+                "at most",
+                self.profile_budget_tokens,
+                Unit.TOKENS,
+            ),
+        )
+
+    def _quality(self, baseline: Side, candidate: Side) -> tuple[Check, Check, Check]:
+        return (
+            check_limit(
+                "resolution_floor",
+                "Chats resolved",
+                candidate.resolution_rate,
+                "at least",
+                self.resolution_floor_percent / 100,
+                Unit.SHARE,
+            ),
+            _check_drop(
+                "resolution_drop",
+                "Drop in chats resolved",
+                baseline.resolution_rate,
+                candidate.resolution_rate,
+                self.resolution_drop,
+            ),
+            check_limit(
+                "critical_failures",
+                "Critical failures",
+                candidate.critical_failures,
+                "at most",
+                self.critical_failures,
+                Unit.COUNT,
+            ),
+        )
+
+
+def _check_drop(name: str, title: str, before: Figure, after: Figure, limit: PointsDrop) -> Check:
+    points = ratio(difference(before, after), Decimal("0.01"))
+    return check_limit(name, title, points, "at most", limit.points_less, Unit.POINTS)
+
+
+def _or_zero(figure: Figure) -> Figure:
+    return 0 if figure is None else figure

@@ -1,0 +1,30 @@
+"""Where two cached prefixes part. A cache needs an exact match, so one byte is enough."""
+
+from dataclasses import dataclass
+from os.path import commonprefix
+
+LEAD_CHARACTERS = 40
+TAIL_CHARACTERS = 70
+
+
+@dataclass(frozen=True)
+class Divergence:
+    byte: int
+    """The first byte that differs, in UTF-8, counted from 1."""
+    shared: str
+    """The last of the text that both have."""
+    first: str
+    second: str
+
+
+def first_difference(first: str, second: str) -> Divergence | None:
+    if first == second:
+        return None
+    shared_bytes = len(commonprefix([first.encode(), second.encode()]))
+    at = len(commonprefix([first, second]))
+    return Divergence(
+        byte=shared_bytes + 1,
+        shared=first[max(at - LEAD_CHARACTERS, 0) : at],
+        first=first[at : at + TAIL_CHARACTERS],
+        second=second[at : at + TAIL_CHARACTERS],
+    )

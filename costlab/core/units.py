@@ -1,0 +1,70 @@
+"""How figures are written, for people and for JSON."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from enum import StrEnum
+from fractions import Fraction
+
+from costlab.core.unknown import Figure, Unknown, as_decimal
+
+BULK_CHATS = 100_000
+"""A charge for one chat is too small to feel, so it is also shown for this many."""
+
+
+class Unit(StrEnum):
+    USD = "usd"
+    USD_BULK = "usd_per_100k_chats"
+    USD_RATE = "usd_per_million_tokens"
+    SHARE = "share"
+    INCREASE = "relative_increase"
+    POINTS = "percentage_points"
+    TOKENS = "tokens"
+    COUNT = "count"
+    SECONDS = "seconds"
+
+
+def show(figure: Figure, unit: Unit) -> str:
+    if figure is None:
+        return "undefined"
+    if isinstance(figure, Unknown):
+        floor = f" (at least {show(figure.at_least, unit)})" if figure.at_least else ""
+        return f"unknown{floor}"
+    value = as_decimal(figure)
+    sign, size = "\N{MINUS SIGN}" if value < 0 else "", abs(value)
+    match unit:
+        case Unit.USD:
+            return f"{sign}${_rounded(size, 6)}"
+        case Unit.USD_BULK:
+            return f"{sign}${_rounded(size * BULK_CHATS, 0)}"
+        case Unit.USD_RATE:
+            return f"${_rounded(size, 3).removesuffix('0')}"
+        case Unit.SHARE:
+            return f"{sign}{_short(size * 100)}%"
+        case Unit.INCREASE:
+            return f"{sign or ('+' if size else '')}{_short(size * 100)}%"
+        case Unit.POINTS:
+            return f"{sign}{_short(size)} points"
+        case Unit.TOKENS:
+            return f"{sign}{_rounded(size, 0)} token{'' if size == 1 else 's'}"
+        case Unit.COUNT:
+            return f"{sign}{_short(size)}"
+        case Unit.SECONDS:
+            return f"{sign}{_short(size)} s"
+
+
+def for_json(figure: Figure, unit: Unit) -> str | int | float | None:
+    """Money is a decimal string, other figures are numbers, and unknown or undefined is null."""
+    if figure is None or isinstance(figure, Unknown):
+        return None
+    if unit is Unit.USD:
+        return f"{round(as_decimal(figure), 12).normalize():f}"
+    return int(figure) if Fraction(figure).denominator == 1 else float(figure)
+
+
+def _rounded(value: Decimal, places: int) -> str:
+    return f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,}"
+
+
+def _short(value: Decimal) -> str:
+    """One decimal place, or as many as it takes for a small value not to read as zero."""
+    places = max(1, -value.adjusted()) if value else 1
+    return _rounded(value, places).removesuffix(".0")

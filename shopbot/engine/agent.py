@@ -1,0 +1,209 @@
+"""The agent loop: call the model, run the tools that it asks for, and record everything."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from costlab.core.schema import InputError
+from costlab.core.source import Block, Reply, Request, Source
+from costlab.core.tokens import ESTIMATOR, estimate_tokens
+from costlab.core.trace import Ending, Event, ModelCall, Retrieval, ToolCall, Trace
+from costlab.core.unknown import known_part
+from shopbot.engine.language import Reader
+from shopbot.engine.prompt import PromptBuilder
+from shopbot.engine.release import Release, Tier
+from shopbot.engine.retrieval import Passage, PolicyIndex
+from shopbot.engine.suite import Exchange
+from shopbot.engine.tools import TOOLS, MalformedRequest, Toolbox, parse_arguments
+from shopbot.engine.world import World
+
+MOST_QUESTION_CHARACTERS = 2000
+TOOL_SECONDS = 0.9
+HAND_OVER = (
+    "I am sorry, I could not finish looking that up. Please choose Contact us in the Help menu, "
+    "and a person will take it from here."
+)
+
+
+def clean_question(text: str) -> str:
+    if len(text) > MOST_QUESTION_CHARACTERS:
+        raise InputError(
+            f"That question has {len(text):,} characters. "
+            f"Please keep it to {MOST_QUESTION_CHARACTERS:,}."
+        )
+    kept = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    if not kept.split():
+        raise InputError("Type a question first.")
+    return " ".join(kept.split())
+
+
+@lru_cache(maxsize=8)
+def reader_for(world: World) -> Reader:
+    return Reader(world.language)
+
+
+@lru_cache(maxsize=16)
+def _index(world: World, passage_tokens: int) -> PolicyIndex:
+    return PolicyIndex(world.shop.policy_pages, passage_tokens)
+
+
+def answer(
+    world: World,
+    release: Release,
+    source: Source,
+    customer: str,
+    question: str,
+    history: Sequence[Exchange] = (),
+    at: float = 0,
+) -> Trace:
+    """Answer one message. `at` is when it arrives, in seconds on the shop's clock."""
+    question = clean_question(question)
+    turn = _Turn(world, release, source, customer, question, history, at)
+    text, ending = turn.run()
+    return Trace(
+        source=source.name,
+        price_version=source.prices.version,
+        estimator=ESTIMATOR,
+        customer=customer,
+        question=question,
+        answer=text,
+        ending=ending,
+        seconds=round(turn.clock - at, 3),
+        blocks=tuple(turn.blocks),
+        events=tuple(turn.events),
+    )
+
+
+class _Turn:
+    def __init__(
+        self,
+        world: World,
+        release: Release,
+        source: Source,
+        customer: str,
+        question: str,
+        history: Sequence[Exchange],
+        at: float,
+    ) -> None:
+        self.clock = at
+        self.blocks: dict[Block, int] = {}
+        self.events: list[Event] = []
+        self._release = release
+        self._source = source
+        self._index = _index(world, release.retrieval.passage_tokens)
+        self._sent_passages: set[Passage] = set()
+        self._work: list[Block] = []
+        self._tokens_used = 0
+
+        account = world.account(customer)
+        history = history[max(len(history) - release.context.history_turns, 0) :]
+        meaning = reader_for(world).understand(question, [turn.question for turn in history])
+        self._topic = meaning.topic
+        passages = self._search(meaning.search_query, by_tool=False)
+        self._toolbox = Toolbox(account, release.tools, self._search)
+        self._prompt = PromptBuilder(
+            world, release.context, account.profile, passages, history, question
+        )
+
+    def run(self) -> tuple[str, Ending]:
+        limits = self._release.agent
+        failures = 0
+        for _ in range(limits.call_cap):
+            if self._tokens_used >= limits.token_cap:
+                return HAND_OVER, "token_cap"
+            reply, failure = self._call_model(self._tier(retrying=failures > 0))
+            if failure:
+                failures += 1
+                if failures > limits.retries:
+                    return HAND_OVER, "model_failed"
+                self._work.append(Block(kind="correction", text=f"That failed: {failure}."))
+            elif not reply.tool_requests:
+                return reply.text, "cut_off" if reply.cut_off else "answered"
+            elif not self._run_tools(reply) and self._release.tools.on_failure == "hand_over":
+                return HAND_OVER, "tool_failed"
+        return HAND_OVER, "call_cap"
+
+    def _tier(self, *, retrying: bool) -> Tier:
+        model, escalate_to = self._release.model, self._release.agent.escalate_to
+        if retrying and escalate_to != "none":
+            return escalate_to
+        return model.routes.get(self._topic, model.tier) if self._topic else model.tier
+
+    def _call_model(self, tier: Tier) -> tuple[Reply, str | None]:
+        opening = self._prompt.render(self.clock)
+        request = Request(
+            model=self._source.model_for(tier),
+            blocks=(*opening.blocks, *self._work),
+            cached_blocks=opening.cached_blocks,
+            cache_lifetime=self._release.context.cache_lifetime,
+            max_output_tokens=self._release.model.output_cap,
+            batch=self._release.model.batch,
+            at=self.clock,
+        )
+        reply = self._source.complete(request)
+        failure = reply.failure or _fault_in(reply)
+        self.events.append(
+            ModelCall(
+                at=self.clock,
+                seconds=reply.seconds,
+                model=request.model,
+                prompt=tuple(map(self._number, request.blocks)),
+                cached_blocks=request.cached_blocks,
+                cache_lifetime=request.cache_lifetime,
+                cache_eligible=reply.cache_eligible,
+                usage=reply.usage,
+                charge=self._source.prices.charge(request.model, reply.usage, batch=request.batch),
+                tool_requests=reply.tool_requests,
+                failure=failure,
+            )
+        )
+        self._wait(reply.seconds)
+        self._tokens_used += int(known_part(reply.usage.input + reply.usage.output))
+        return reply, failure
+
+    def _run_tools(self, reply: Reply) -> bool:
+        """Run one round of tools, and say whether all of them worked."""
+        requests = reply.tool_requests
+        self._work += [Block(kind="tool_request", text=r.text, tool=r) for r in requests]
+        worked = True
+        for request in requests:
+            result = self._toolbox.run(request)
+            block = Block(kind="tool_result", text=result.text, tool=request)
+            self._work.append(block)
+            self.events.append(
+                ToolCall(request=request, result=self._number(block), failed=result.failed)
+            )
+            worked &= not result.failed
+        self._wait(TOOL_SECONDS)
+        if not self._release.model.pinned:
+            # An unpinned router follows the work, so the model can change mid-answer.
+            self._topic = TOOLS[requests[0].name].topic
+        return worked
+
+    def _search(self, query: str, by_tool: bool = True) -> str:
+        settings = self._release.retrieval
+        found = self._index.search(query, settings.passages)
+        if settings.drop_duplicates:
+            found = [passage for passage in found if passage not in self._sent_passages]
+        self._sent_passages.update(found)
+        text = "\n\n".join(passage.text for passage in found)
+        titles = tuple(passage.title for passage in found)
+        self.events.append(
+            Retrieval(query=query, passages=titles, tokens=estimate_tokens(text), by_tool=by_tool)
+        )
+        return text or ("No further passages." if by_tool else "")
+
+    def _number(self, block: Block) -> int:
+        return self.blocks.setdefault(block, len(self.blocks))
+
+    def _wait(self, seconds: float) -> None:
+        self.clock = round(self.clock + seconds, 3)
+
+
+def _fault_in(reply: Reply) -> str | None:
+    try:
+        for request in reply.tool_requests:
+            parse_arguments(request)
+    except MalformedRequest as fault:
+        return str(fault)
+    return None

@@ -1,0 +1,110 @@
+"""A release: every setting of ShopBot's five layers. A change sets one of them."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self, cast, get_args
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from costlab.core.cache import Lifetime
+from costlab.core.schema import Frozen, InputError, validate
+
+Layer = Literal["model", "context", "retrieval", "tools", "agent"]
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+Tier = Literal["small", "standard", "frontier"]
+Topic = Literal["shipment", "order", "profile", "policy", "case"]
+Section = Literal["instructions", "greeting", "session", "passages"]
+Allowlist = Literal["all"] | tuple[str, ...]
+MOST_CALLS = 40
+
+
+class ModelSettings(Frozen):
+    tier: Tier = Field(title="Default model")
+    routes: dict[Topic, Tier] = Field(title="Model for a topic")
+    pinned: bool = Field(title="Keep the first model for the whole answer")
+    output_cap: int = Field(title="Most output tokens per call", ge=1, le=4000)
+    batch: bool = Field(title="Send calls through the batch queue")
+
+
+class ContextSettings(Frozen):
+    instructions: Literal["standard", "short"] = Field(title="Instructions")
+    greeting: Literal["none", "plain", "timed"] = Field(title="Greeting")
+    order: tuple[Section, ...] = Field(title="Order of the prompt")
+    """Tool definitions always come first, as providers require, and the conversation last."""
+    cache_after: Literal[Section, "off"] = Field(title="Cache boundary comes after")
+    cache_lifetime: Lifetime = Field(title="Cache lifetime")
+    history_turns: int = Field(title="Earlier exchanges sent again", ge=0, le=100)
+
+    @field_validator("order")
+    @classmethod
+    def _each_section_once(cls, order: tuple[Section, ...]) -> tuple[Section, ...]:
+        if sorted(order) != sorted(get_args(Section)):
+            raise ValueError(f"name each of these once: {', '.join(get_args(Section))}")
+        return order
+
+
+class RetrievalSettings(Frozen):
+    passages: int = Field(title="Passages per search", ge=0, le=60)
+    passage_tokens: int = Field(title="Most tokens per passage", ge=20, le=4000)
+    drop_duplicates: bool = Field(title="Leave out passages that were already sent")
+
+
+class ToolSettings(Frozen):
+    profile_fields: Allowlist = Field(title="Profile fields")
+    order_fields: Allowlist = Field(title="Order fields")
+    shipment_fields: Allowlist = Field(title="Shipment fields")
+    case_fields: Allowlist = Field(title="Support case fields")
+    repeated_reads: Literal["run", "refuse"] = Field(title="When a read is repeated")
+    on_failure: Literal["explain", "invite_retry", "hand_over"] = Field(title="When a tool fails")
+
+
+class AgentSettings(Frozen):
+    call_cap: int = Field(title="Most model calls per answer", ge=1, le=MOST_CALLS)
+    token_cap: int = Field(title="Tokens after which no call is made", ge=1, le=1_000_000)
+    retries: int = Field(title="Retries after a failed call", ge=0, le=10)
+    escalate_to: Literal[Tier, "none"] = Field(title="Model for retries")
+
+
+class Change(Frozen):
+    setting: Annotated[str, Field(examples=["context.cache_lifetime"])]
+    value: JsonValue
+
+    @model_validator(mode="after")
+    def _names_a_setting(self) -> Self:
+        if self.setting not in SETTINGS:
+            raise ValueError(f"there is no setting {self.setting!r}; try {', '.join(SETTINGS)}")
+        return self
+
+    @property
+    def layer(self) -> Layer:
+        return cast(Layer, self.setting.partition(".")[0])
+
+
+class Release(Frozen):
+    model: ModelSettings
+    context: ContextSettings
+    retrieval: RetrievalSettings
+    tools: ToolSettings
+    agent: AgentSettings
+
+    def changed(self, changes: Iterable[Change]) -> "Release":
+        settings = self.model_dump()
+        seen = set()
+        for change in changes:
+            if change.setting in seen:
+                raise InputError(f"Two changes set {change.setting}. Choose one of them.")
+            seen.add(change.setting)
+            layer, _, name = change.setting.partition(".")
+            settings[layer][name] = change.value
+        return validate(Release, settings, "")
+
+    def flat(self) -> dict[str, Any]:
+        layers = self.model_dump(mode="json").items()
+        return {f"{layer}.{name}": value for layer, own in layers for name, value in own.items()}
+
+
+_LAYER_TYPES = (ModelSettings, ContextSettings, RetrievalSettings, ToolSettings, AgentSettings)
+SETTINGS = {
+    f"{layer}.{name}": field
+    for layer, settings in zip(LAYERS, _LAYER_TYPES, strict=True)
+    for name, field in settings.model_fields.items()
+}

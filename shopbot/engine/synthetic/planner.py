@@ -1,0 +1,73 @@
+"""Which tools the synthetic model asks for next: the main record, then what it points to."""
+
+from costlab.core.source import ToolRequest
+from shopbot.engine.synthetic.situation import MissingFact, Situation
+from shopbot.engine.tools import CASES, ORDERS, POLICIES, PROFILE, SHIPMENT, compact
+
+Read = tuple[str, dict[str, str]]
+
+
+def next_reads(situation: Situation) -> list[ToolRequest]:
+    """An empty list means that it is time to answer."""
+    done = len(situation.reads)
+    requests = [
+        ToolRequest(id=f"call_{done + number}", name=name, arguments=compact(arguments))
+        for number, (name, arguments) in enumerate(_plan(situation), 1)
+    ]
+    is_hard = situation.task in ("return", "cancel")
+    if requests and is_hard and not situation.weighs_rules and not situation.texts("correction"):
+        # A weak model fumbles the JSON on a hard question, until it is told so.
+        return [requests[0].model_copy(update={"arguments": requests[0].arguments[:-1]})]
+    return requests
+
+
+def _plan(situation: Situation) -> list[Read]:
+    if situation.task == "chat":
+        return []
+    if not situation.reads:
+        return [_main_read(situation)]
+    try:
+        wanted = [*_follow_on_reads(situation), (PROFILE, {})]
+    except MissingFact:
+        return []
+    last_text = dict(situation.reads)
+    return [
+        (name, arguments)
+        for name, arguments in wanted
+        if name not in last_text or last_text[name].endswith('"retry":true}')
+    ]
+
+
+def _main_read(situation: Situation) -> Read:
+    match situation.task:
+        case "policy":
+            return POLICIES, {"query": situation.meaning.search_query}
+        case "profile":
+            return PROFILE, {}
+        case "case":
+            return CASES, {}
+        case _:
+            return ORDERS, {"order_id": situation.order_number} if situation.order_number else {}
+
+
+def _follow_on_reads(situation: Situation) -> list[Read]:
+    match situation.task:
+        case "shipment" if situation.order:
+            return [(SHIPMENT, {"order_id": situation.order["id"]})]
+        case "return" if situation.order:
+            query = f"return window days, non-returnable categories {situation.order['category']}"
+            return [(POLICIES, {"query": query})]
+        case "cancel" if situation.order:
+            return [(POLICIES, {"query": "cancelling an order before or after dispatch"})]
+        case "case" if situation.case:
+            return [(ORDERS, {"order_id": situation.case["order_id"]})]
+        case "profile":
+            return [(POLICIES, {"query": profile_query(situation)})]
+        case _:
+            return []
+
+
+def profile_query(situation: Situation) -> str:
+    if "contact_details" in situation.meaning.signs:
+        return "changing your email, phone or address"
+    return "tiers reach" if "tiers reach" in situation.meaning.synonyms else "benefits of each tier"
