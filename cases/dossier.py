@@ -8,8 +8,8 @@ from cases.measures import MEASURES, Measure
 from cases.schema import Case
 from costlab.core.gate.decision import Decision, Verdict
 from costlab.core.schema import InputError
-from costlab.core.units import show
-from costlab.core.unknown import Figure, difference, increase
+from costlab.core.units import Unit, show
+from costlab.core.unknown import Figure, difference, exact, increase
 from shopbot.engine.release import Change, Release
 from shopbot.engine.runs import Plan, Run, Runner
 from shopbot.engine.suite import Question
@@ -29,6 +29,13 @@ class Comparison:
     @property
     def extra(self) -> Figure:
         return difference(self.after, self.before)
+
+    @property
+    def scale(self) -> Figure:
+        """The figure that fills a bar."""
+        if self.measure.unit is Unit.SHARE:
+            return 1
+        return max(exact(self.before) or 0, exact(self.after) or 0)
 
     def show(self, figure: Figure) -> str:
         return show(figure, self.measure.unit)

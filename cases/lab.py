@@ -21,6 +21,10 @@ class Outcome(StrEnum):
     CHEAPER = "cheaper"
     FAILED = "failed"
 
+    @property
+    def label(self) -> str:
+        return "Cheaper, but not the cause" if self is Outcome.CHEAPER else self.capitalize()
+
 
 @dataclass(frozen=True)
 class Readings:

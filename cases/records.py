@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from costlab.core.pricing import PriceTable
 from costlab.core.receipt import SECTION_LABELS, Receipt, call_as_json
@@ -91,10 +92,12 @@ def _tool_results(trace: Trace, prices: PriceTable) -> list[Entry]:
 
 def _profile_fields(trace: Trace, prices: PriceTable) -> list[Entry]:
     reads = [call for call in trace.tool_calls if call.request.name == PROFILE]
+    fields = list(json.loads(trace.blocks[reads[0].result].text).items()) if reads else []
+    # Each field's size is what it adds to those before it, so that the sizes add up to the whole.
+    sizes = [estimate_tokens(compact(dict(fields[: n + 1]))) for n in range(len(fields))]
     return [
-        Entry(field, _tokens(estimate_tokens(compact({field: value}))), compact(value))
-        for call in reads[:1]
-        for field, value in json.loads(trace.blocks[call.result].text).items()
+        Entry(name, _tokens(size - before), compact(value))
+        for (name, value), (before, size) in zip(fields, pairwise([0, *sizes]), strict=True)
     ]
 
 

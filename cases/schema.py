@@ -70,6 +70,10 @@ class Suspect(Frozen):
     def guilty(self) -> bool:
         return any(charge.works for charge in self.charges)
 
+    @property
+    def ruling(self) -> str:
+        return "Guilty" if self.guilty else "Alibi unclear" if self.alibi_unclear else "Cleared"
+
 
 class Purpose(Frozen):
     """What the release was for. A fix that loses it cannot close the case."""

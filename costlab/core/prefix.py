@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from os.path import commonprefix
 
-LEAD_CHARACTERS = 40
-TAIL_CHARACTERS = 70
+LEAD_CHARACTERS = 16
+TAIL_CHARACTERS = 38
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,98 @@
+from costlab.paths import ROOT
+from costlab.site.environment import read_environment, secret_key
+
+_environment = read_environment()
+DATA_DIR = _environment.data_dir.expanduser().resolve()
+DEBUG = _environment.debug
+SECRET_KEY = secret_key(DATA_DIR)
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *_environment.allowed_hosts.replace(",", " ").split(),
+]
+
+INSTALLED_APPS = [
+    "game",
+    "shopbot",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "template_partials",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    # Outside WhiteNoise, so that static files are compressed too, with no build step.
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "shopbot.errors.ErrorMiddleware",
+]
+ROOT_URLCONF = "costlab.site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"],
+        "OPTIONS": {
+            "context_processors": ["django.template.context_processors.request"],
+            "builtins": [
+                "django.templatetags.static",
+                "game.templatetags.replays",
+                "shopbot.templatetags.figures",
+                "shopbot.templatetags.prose",
+            ],
+        },
+    }
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "costlab.sqlite3",
+        "CONN_MAX_AGE": None,
+        # A deferred transaction that reads and then writes fails at once if another is writing.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ROOT / "static"]
+STORAGES = {"staticfiles": {"BACKEND": "costlab.site.storage.VersionedStorage"}}
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 24 * 60 * 60
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "shopbot.errors.csrf_failure"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "root": {"handlers": ["console"]},
+}
+
+# Where a lower package needs something from a higher one, it is named here and never imported.
+WARM_UP = "game.editions.warm_up"
+CHAT_RELEASES = "game.access.chat_releases"
+JOURNEY_FINDERS = {"chat": "shopbot.chats.find_replay", "case": "game.access.find_replay"}
+WEBSOCKET_ROUTES = "shopbot.urls.websocket_urlpatterns"

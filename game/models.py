@@ -1,0 +1,60 @@
+from django.db import models
+
+from shopbot.models import Visitor
+
+
+class StoredEdition(models.Model):
+    """A case and its fixtures as they were when a game began."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    case = models.TextField()
+    world = models.TextField()
+
+
+class Investigation(models.Model):
+    """One play of one case. Starting over adds another, and the latest is the one in play."""
+
+    visitor = models.ForeignKey(Visitor, on_delete=models.CASCADE, related_name="investigations")
+    case_id = models.CharField(max_length=60)
+    edition = models.ForeignKey(StoredEdition, on_delete=models.PROTECT)
+    briefed = models.BooleanField(default=False)
+    reproduced = models.BooleanField(default=False)
+    labels = models.JSONField(default=dict)
+    hints = models.JSONField(default=list)
+    guards = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Accusation(models.Model):
+    investigation = models.ForeignKey(
+        Investigation, on_delete=models.CASCADE, related_name="accusations"
+    )
+    charge = models.CharField(max_length=60)
+    outcome = models.CharField(max_length=20)
+    after_closing = models.BooleanField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["investigation", "charge"], name="accuse_once")
+        ]
+
+
+class GateTrial(models.Model):
+    investigation = models.ForeignKey(
+        Investigation, on_delete=models.CASCADE, related_name="trials"
+    )
+    number = models.PositiveIntegerField()
+    changes = models.JSONField()
+    """Setting names and values, on top of the shipped release."""
+    verdict = models.CharField(max_length=20)
+    closes = models.BooleanField()
+    sent_at = models.DateTimeField()
+    """When it was last sent. The same changes sent again are the same trial."""
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["investigation", "number"], name="number_trials")
+        ]

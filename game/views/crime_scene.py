@@ -1,0 +1,91 @@
+from typing import cast
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from cases.records import RECORDS
+from game import actions, rules
+from game.play import Play
+from game.rules import Stage
+from game.views.common import body_of, needs, show
+from shopbot.engine.release import Layer
+from shopbot.errors import is_htmx
+from shopbot.journey.steps import steps_of
+
+OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
+
+
+@require_safe
+@needs(Stage.CRIME_SCENE)
+def crime_scene(request: HttpRequest, play: Play) -> HttpResponse:
+    dossier = play.dossier
+    if not play.progress.reproduced:
+        questions = dossier.scene_questions
+        return show(request, play, Stage.CRIME_SCENE, "reproduce.html", questions=questions)
+    healthy, shipped = dossier.scene
+    return show(
+        request,
+        play,
+        Stage.CRIME_SCENE,
+        "crime_scene.html",
+        comparisons=[dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
+        body=body_of(healthy, shipped),
+        chats=list(zip(healthy.results, shipped.results, strict=True)),
+    )
+
+
+@require_POST
+@needs(Stage.CRIME_SCENE)
+def reproduce(request: HttpRequest, play: Play) -> HttpResponse:
+    actions.reproduce(play)
+    return redirect(play.url(Stage.CRIME_SCENE))
+
+
+@require_safe
+@needs(Stage.LINEUP)
+def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
+    dossier, layers = play.dossier, list(play.case.suspects)
+    if layer not in layers:
+        raise Http404
+    suspect = play.case.suspects[cast(Layer, layer)]
+    sides = {"Before": dossier.healthy, "After": dossier.shipped}
+    traces = {name: dossier.runner.trace(dossier.scene_plan(r), 0) for name, r in sides.items()}
+    exhibits = [
+        {
+            "exhibit": exhibit,
+            "comparisons": [dossier.compare(name, *dossier.scene) for name in exhibit.measures],
+            "sides": {
+                name: RECORDS[exhibit.record](trace, dossier.world.prices)
+                for name, trace in traces.items()
+            },
+        }
+        for exhibit in suspect.exhibits
+    ]
+    return show(
+        request,
+        play,
+        Stage.CRIME_SCENE,
+        "contact.html",
+        layer=layer,
+        step=next(
+            (n for n, step in enumerate(steps_of(traces["After"])) if step.layer == layer), 0
+        ),
+        suspect=suspect,
+        exhibits=exhibits,
+        questions=dossier.scene_questions,
+        following=next(iter(layers[layers.index(cast(Layer, layer)) + 1 :]), None),
+        labels=rules.LABELS,
+        label=play.investigation.labels.get(layer),
+    )
+
+
+@require_POST
+@needs(Stage.LINEUP)
+def label(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
+    chosen = request.POST.get("label", "")
+    play = actions.label(play, layer, chosen)
+    if not is_htmx(request):
+        return redirect("contact", play.case.id, layer)
+    context = {"layer": layer, "labels": rules.LABELS, "label": chosen}
+    return show(request, play, Stage.CRIME_SCENE, "contact.html#label", **context)

@@ -1,0 +1,27 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from game import actions
+from game.play import Play
+from game.rules import Stage
+from game.views.common import needs, show
+
+
+@require_safe
+@needs(Stage.LINEUP)
+def lineup(request: HttpRequest, play: Play) -> HttpResponse:
+    sheets = {
+        layer: [(charge, play.outcome_of(charge.id)) for charge in suspect.charges]
+        for layer, suspect in play.case.suspects.items()
+    }
+    chosen = request.GET.get("suspect")
+    return show(request, play, Stage.LINEUP, "lineup.html", sheets=sheets, chosen=chosen)
+
+
+@require_POST
+@needs(Stage.LINEUP)
+def accuse(request: HttpRequest, play: Play) -> HttpResponse:
+    charge_id = request.POST.get("charge", "")
+    actions.accuse(play, request.POST.get("suspect", ""), charge_id)
+    return redirect("lab", play.case.id, charge_id)

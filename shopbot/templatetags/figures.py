@@ -1,0 +1,71 @@
+"""Figures and pictures for templates."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from costlab.core import pricing
+from costlab.core.receipt import SECTION_LABELS, Receipt, Tally
+from costlab.core.source import Block
+from costlab.core.trace import ModelCall, Trace
+from costlab.core.units import Unit, show
+from costlab.core.unknown import Figure, Unknown, exact, known_part, ratio
+from shopbot import pictures
+
+register = template.Library()
+
+
+@register.filter
+def figure(value: Figure, unit: str) -> str:
+    text = show(value, Unit(unit))
+    return format_html('<span class="hole">{}</span>', text) if isinstance(value, Unknown) else text
+
+
+@register.filter
+def usd(value: Figure) -> str:
+    """Short enough for a drawing: an unknown charge loses its lower bound."""
+    return "unknown" if isinstance(value, Unknown) else show(value, Unit.USD)
+
+
+@register.filter
+def is_number(value: Figure) -> bool:
+    return exact(value) is not None
+
+
+@register.filter
+def percent_of(value: Figure, scale: Figure) -> str:
+    """The width of a bar."""
+    return f"{float(100 * (exact(ratio(value, scale)) or 0)):.1f}"
+
+
+@register.filter
+def receipt(trace: Trace) -> Receipt:
+    return Receipt(trace)
+
+
+@register.filter
+def tally(call: ModelCall) -> Tally:
+    return Tally([call])
+
+
+@register.inclusion_tag("shopbot/charge_bar.html")
+def charge_bar(charge: pricing.Charge, scale: Decimal | None = None) -> dict[str, Any]:
+    drawn = pictures.bands(charge, scale or known_part(pricing.total(charge)), 100)
+    return {"bands": drawn}
+
+
+@register.inclusion_tag("shopbot/prompt.html")
+def prompt_layout(blocks: Sequence[Block], cached_blocks: int) -> dict[str, Any]:
+    """A prompt's sections above and below the cache boundary, with their sizes."""
+
+    def sections(part: Sequence[Block]) -> dict[str, int]:
+        sizes = dict.fromkeys((SECTION_LABELS[block.kind] for block in part), 0)
+        for block in part:
+            sizes[SECTION_LABELS[block.kind]] += block.tokens
+        return sizes
+
+    above, below = sections(blocks[:cached_blocks]), sections(blocks[cached_blocks:])
+    return {"above": above, "below": below, "largest": max([*above.values(), *below.values()])}

@@ -1,0 +1,65 @@
+// Small comforts on top of pages that work without JavaScript.
+
+const OFFLINE = "No connection. Nothing is lost: try again when you have a signal.";
+const banner = document.getElementById("trouble");
+const definition = document.getElementById("definition");
+
+function report(source, message) {
+  const place = source.querySelector("[data-trouble]") ?? banner;
+  place.textContent = message;
+  if (message) place.scrollIntoView({ block: "nearest" });
+}
+
+const clicks = {
+  "[data-term]"(link, event) {
+    event.preventDefault();
+    definition.querySelector("h2").textContent = link.dataset.term;
+    definition.querySelector("p").textContent = link.dataset.definition;
+    definition.showModal();
+  },
+  "[data-back]"() {
+    history.back();
+  },
+  async "[data-copy]"(button) {
+    const field = document.getElementById(button.dataset.copy);
+    field.select();
+    // The clipboard is missing on plain HTTP, where the selection has to do.
+    await navigator.clipboard?.writeText(field.value);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  },
+  "[data-projector]"(button) {
+    const on = document.documentElement.classList.toggle("projector");
+    document.cookie = `costlab_projector=1; path=/; samesite=lax${on ? "" : "; max-age=0"}`;
+    button.setAttribute("aria-pressed", on);
+  },
+};
+
+document.addEventListener("click", (event) => {
+  banner.textContent = "";
+  if (event.target === definition) definition.close();
+  for (const [selector, act] of Object.entries(clicks)) {
+    const element = event.target.closest(selector);
+    if (element) act(element, event);
+  }
+});
+
+// On a slow network, a tap must show that it was felt.
+document.addEventListener("submit", (event) => {
+  if (!event.defaultPrevented) event.target.classList.add("sending");
+});
+addEventListener("pageshow", () => document.querySelector(".sending")?.classList.remove("sending"));
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const { elt, xhr, successful, requestConfig } = detail;
+  if (successful) {
+    report(elt, "");
+    const typed = elt.elements?.[elt.dataset.clears];
+    if (typed && !requestConfig.triggeringEvent.submitter?.name) typed.value = "";
+  } else if (xhr.status) {
+    const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+    report(elt, ours ? xhr.responseText : `The server refused that: ${xhr.statusText}.`);
+  }
+});
+for (const name of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(name, ({ detail }) => report(detail.elt, OFFLINE));
+}
