@@ -17,6 +17,7 @@ Sign = Literal[
     "cancel",
     "send_back",
     "refund",
+    "payment_trouble",
     "all_orders",
     "contact_details",
     "refers_back",
@@ -132,8 +133,14 @@ class Reader:
             return word
         near = process.extract(word, self._spellings, scorer=OSA.distance, score_cutoff=1)
         for spelling, _, _ in near:
-            # In a short word, a different letter usually makes a different word.
-            letter_swapped = len(word) == len(spelling) and sorted(word) != sorted(spelling)
-            if word[0] == spelling[0] and (len(word) >= LONG_WORD or not letter_swapped):
+            if word[0] == spelling[0] and not _is_another_word(word, spelling):
                 return spelling
         return word
+
+
+def _is_another_word(word: str, spelling: str) -> bool:
+    """One letter for another usually makes a new word, unless it is a vowel in a long one."""
+    if len(word) != len(spelling) or sorted(word) == sorted(spelling):
+        return False
+    letters = {letter for pair in zip(word, spelling, strict=True) if pair[0] != pair[1] for letter in pair}
+    return len(word) < LONG_WORD or not letters <= set("aeiouy")

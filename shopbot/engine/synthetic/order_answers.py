@@ -51,6 +51,9 @@ def describe(situation: Situation) -> str:
 @_about_an_order
 def _describe_one(situation: Situation, order: Record, name: str) -> str:
     refund = f" Its refund was {order['refund']}." if "refund" in order else ""
+    if "payment_trouble" in situation.meaning.signs:
+        rule = situation.rulebook.find(r".*charged twice.*")
+        refund += f" {rule[0]}" if rule else ""
     return (
         f"You placed {name} on {day(order['placed_on'])}. It came to Rs {order['total_rupees']:,}, "
         f"by {order['payment']}, and it {STATES[order['status']]}.{refund} The invoice and the full "

@@ -30,7 +30,12 @@ class Rulebook:
             for index in holders:
                 weight = HEADING_WEIGHT if term in self._rules[index].heading_terms else 1
                 scores[index] += weight * math.log(1 + len(self._rules) / len(holders))
-        return self._rules[scores.index(max(scores))].text if any(scores) else None
+        if not any(scores):
+            return None
+        rule, asked = self._rules[scores.index(max(scores))], set(terms(query))
+        # One passing mention of one word is a coincidence, unless that word is all that was asked.
+        relevant = asked & rule.heading_terms or len(asked & rule.terms) >= min(len(asked), 2)
+        return rule.text if relevant else None
 
     def has_heading_for(self, query: str) -> bool:
         """Whether a heading holds at least half of the words that matter in `query`."""

@@ -16,7 +16,10 @@ from shopbot.engine.tools import CASES, ORDERS, POLICIES
 
 Task = Literal[Topic, "return", "cancel", "chat"]
 ORDER_NUMBER = re.compile(
-    r"(?:order |order no |order number )(\d{3,12})|(?<!rs )(?<!ending )\b([3-9]\d{3})\b(?! r[su])"
+    r"""\b(?:order|ord)(?:\ no|\ number|\ id)?\ ?(\d{2,20})\b(?!\ (?:days|hours|weeks))
+    # A bare number counts too, unless it looks like a price, a year or part of a phone number.
+    | (?<!rs\ )(?<!ending\ )\b((?!19|20)\d{4})\b(?!\ r[su])""",
+    re.VERBOSE,
 )
 LIKELY_STATUS: dict[Task, str] = {
     "shipment": "shipped",
@@ -64,6 +67,8 @@ class Situation:
             return "cancel"
         if meaning.topic == "order" and "send_back" in meaning.signs:
             return "return"
+        if "someone_else" in meaning.signs and meaning.topic in (None, "policy"):
+            return "chat"
         if meaning.topic is None and not meaning.signs & SMALL_TALK:
             return "policy" if self.rulebook.has_heading_for(meaning.search_query) else "chat"
         return meaning.topic or "chat"
