@@ -16,7 +16,7 @@ class Combined:
     healthy: Run
     stages: list[Run]
     """The shipped release, then the same with each change added in turn."""
-    alone: list[tuple[Charge, Figure]]
+    alone: Sequence[tuple[Charge, Figure]]
     """What each change saves on a chat by itself."""
     keeps_purpose: bool
     within_budget: bool

@@ -27,7 +27,7 @@ def chat_releases(visitor: Visitor | None) -> dict[str, Offer]:
 
 
 def find_replay(visitor: Visitor, reference: str) -> Replay | None:
-    """`reference` is "case/run/index", where a run is scene, lab.X, control.X, bench.X+Y or gate.N."""
+    """`reference` is "case/run/index". A run is scene, lab.X, control.X, bench.X+Y or gate.N."""
     case_id, run, index, *rest = (*reference.split("/"), "", "")
     play = Play.find(visitor, case_id) if case_id.isprintable() else None
     found = play and not any(rest) and _sides(play, *run.partition(".")[::2])

@@ -34,7 +34,7 @@ class Edition:
     def store(self) -> StoredEdition:
         stored, _ = StoredEdition.objects.only("key").get_or_create(
             key=self.key,
-            defaults={"case": self._case_json, "world": self.dossier.world.model_dump_json},
+            defaults={"case": self._case_json, "world": self.dossier.world.model_dump_json()},
         )
         return stored
 

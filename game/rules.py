@@ -94,6 +94,6 @@ def closes(progress: Progress, culprits: Sequence[Layer], *, fix_succeeds: bool)
 
 
 def next_hint(wanted: Sequence[Layer], taken: Sequence[str]) -> str | None:
-    """The next hint, as "suspect.step". It stays on one suspect, so it never counts the culprits."""
+    """The next hint, as "suspect.step". It stays on one suspect, to hide how many there are."""
     steps = (f"{suspect}.{step}" for suspect in wanted[:1] for step in HINT_STEPS)
     return next((hint for hint in steps if hint not in taken), None)

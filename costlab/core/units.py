@@ -32,7 +32,7 @@ def show(figure: Figure, unit: Unit) -> str:
     sign, size = "\N{MINUS SIGN}" if value < 0 else "", abs(value)
     match unit:
         case Unit.USD:
-            return f"{sign}${_rounded(size, 6)}"
+            return f"{sign}${_rounded(size, _places(size, 6))}"
         case Unit.USD_BULK:
             return f"{sign}${_rounded(size * BULK_CHATS, 0)}"
         case Unit.USD_RATE:
@@ -61,10 +61,13 @@ def for_json(figure: Figure, unit: Unit) -> str | int | float | None:
 
 
 def _rounded(value: Decimal, places: int) -> str:
-    return f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,}"
+    return f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
 
 
 def _short(value: Decimal) -> str:
-    """One decimal place, or as many as it takes for a small value not to read as zero."""
-    places = max(1, -value.adjusted()) if value else 1
-    return _rounded(value, places).removesuffix(".0")
+    return _rounded(value, _places(value, 1)).removesuffix(".0")
+
+
+def _places(value: Decimal, usual: int) -> int:
+    """More than the usual decimal places, if a small value would otherwise read as zero."""
+    return max(usual, -value.adjusted()) if value else usual

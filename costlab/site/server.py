@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 import ifaddr
+
 from daphne.server import Server  # isort: skip  (it must install Twisted's reactor first)
 from daphne.http_protocol import WebRequest
 from django.conf import settings

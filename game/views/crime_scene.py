@@ -1,5 +1,3 @@
-from typing import cast
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -9,7 +7,6 @@ from game import actions, rules
 from game.play import Play
 from game.rules import Stage
 from game.views.common import body_of, needs, show
-from shopbot.engine.release import Layer
 from shopbot.errors import is_htmx
 from shopbot.journey.steps import steps_of
 
@@ -48,7 +45,7 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
     dossier, layers = play.dossier, list(play.case.suspects)
     if layer not in layers:
         raise Http404
-    suspect = play.case.suspects[cast(Layer, layer)]
+    suspect = play.case.suspects[layer]
     sides = {"Before": dossier.healthy, "After": dossier.shipped}
     traces = {name: dossier.runner.trace(dossier.scene_plan(r), 0) for name, r in sides.items()}
     exhibits = [
@@ -74,7 +71,7 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
         suspect=suspect,
         exhibits=exhibits,
         questions=dossier.scene_questions,
-        following=next(iter(layers[layers.index(cast(Layer, layer)) + 1 :]), None),
+        following=next(iter(layers[layers.index(layer) + 1 :]), None),
         labels=rules.LABELS,
         label=play.investigation.labels.get(layer),
     )

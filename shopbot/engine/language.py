@@ -142,5 +142,7 @@ def _is_another_word(word: str, spelling: str) -> bool:
     """One letter for another usually makes a new word, unless it is a vowel in a long one."""
     if len(word) != len(spelling) or sorted(word) == sorted(spelling):
         return False
-    letters = {letter for pair in zip(word, spelling, strict=True) if pair[0] != pair[1] for letter in pair}
+    letters = {
+        letter for pair in zip(word, spelling, strict=True) if pair[0] != pair[1] for letter in pair
+    }
     return len(word) < LONG_WORD or not letters <= set("aeiouy")

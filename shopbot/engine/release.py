@@ -1,7 +1,7 @@
 """A release: every setting of ShopBot's five layers. A change sets one of them."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self, cast, get_args
+from typing import Annotated, Any, Literal, Self, cast, get_args, get_type_hints
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
@@ -102,9 +102,8 @@ class Release(Frozen):
         return {f"{layer}.{name}": value for layer, own in layers for name, value in own.items()}
 
 
-_LAYER_TYPES = (ModelSettings, ContextSettings, RetrievalSettings, ToolSettings, AgentSettings)
 SETTINGS = {
     f"{layer}.{name}": field
-    for layer, settings in zip(LAYERS, _LAYER_TYPES, strict=True)
-    for name, field in settings.model_fields.items()
+    for layer in LAYERS
+    for name, field in get_type_hints(Release)[layer].model_fields.items()
 }

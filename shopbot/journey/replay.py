@@ -46,7 +46,7 @@ def find_replay(cookies: Mapping[str, str], kind: str, reference: str) -> Replay
 def frames_of(replay: Replay) -> list[str]:
     lanes = [(lane.label, steps_of(lane.trace)) for lane in replay.lanes]
     scale = max(known_part(lane.trace.total) for lane in replay.lanes)
-    frames = []
+    frames: list[str] = []
     for number in range(max(len(steps) for _, steps in lanes)):
         # A lane that has finished waits on its last step.
         shown = [(label, steps[min(number, len(steps) - 1)]) for label, steps in lanes]

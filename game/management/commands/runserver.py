@@ -8,6 +8,8 @@ from costlab.core.schema import InputError
 
 class Command(runserver.Command):
     help = "Serve the game as `costlab serve` does, and restart it when the code changes."
+    addr: str
+    port: str
 
     def inner_run(self, *args: Any, **options: Any) -> None:
         from costlab.site.server import serve

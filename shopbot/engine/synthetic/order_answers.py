@@ -56,8 +56,8 @@ def _describe_one(situation: Situation, order: Record, name: str) -> str:
         refund += f" {rule[0]}" if rule else ""
     return (
         f"You placed {name} on {day(order['placed_on'])}. It came to Rs {order['total_rupees']:,}, "
-        f"by {order['payment']}, and it {STATES[order['status']]}.{refund} The invoice and the full "
-        "details are under Your orders."
+        f"by {order['payment']}, and it {STATES[order['status']]}.{refund} The invoice and the "
+        "full details are under Your orders."
     )
 
 

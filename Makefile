@@ -1,0 +1,41 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+
+.PHONY: run test lint benchmark install pins
+
+run: .venv/installed
+	$(BIN)/costlab serve --port $(PORT) $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m benchmarks.solo
+
+install: .venv/installed
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+pins:
+	$(COMPILE) --group build --output-file requirements.txt
+	$(COMPILE) --group build --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "costlab needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@echo "Installing into .venv. This takes about a minute, once."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(PIP) install --requirement requirements.txt
+	@$(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@$(PIP) install --requirement requirements-dev.txt
+	@touch $@

@@ -1,0 +1,98 @@
+"""Plays the game in a browser, by what is on the screen."""
+
+from playwright.sync_api import expect
+
+from tests.support import CASE_URL
+
+PHONE = {"width": 360, "height": 740}
+FULL_HD = {"width": 1920, "height": 1080}
+MOVE_GREETING = ("Context", "Move the greeting below")
+BASIC_PROFILE = ("Tools", "name, tier, points")
+
+
+class Detective:
+    def __init__(self, page):
+        self.page = page
+
+    def control(self, name):
+        page = self.page
+        return page.get_by_role("link", name=name).or_(page.get_by_role("button", name=name)).first
+
+    def tap(self, *names):
+        for name in names:
+            self.control(name).click()
+            self.page.wait_for_load_state()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def reach_scene(self):
+        self.page.goto(f"{CASE_URL}/")
+        self.tap("Open the case file", "Go to the Crime scene", "Run both releases")
+        return self
+
+    def choose(self, suspect, change):
+        self.page.get_by_role("navigation", name="Places").get_by_text("Line-up").click()
+        self.page.locator(".parade label", has_text=suspect).click()
+        self.page.get_by_label(change).check()
+
+    def accuse(self, suspect, change):
+        self.choose(suspect, change)
+        self.tap(f"Accuse {suspect}")
+
+    def ask(self, question):
+        answers = self.page.locator(".turn").count()
+        self.page.get_by_label("Your question").fill(question)
+        self.page.keyboard.press("Enter")
+        expect(self.page.locator(".turn")).to_have_count(answers + 1)
+
+    def tour(self):
+        """A whole game and every other page. Yields a name at each screen."""
+        self.page.goto("/")
+        yield "home"
+        for screen, taps in {
+            "prologue": ["Start here"],
+            "receipt": ["Where is my order?"],
+            "call": ["Follow the calls", "Next call"],
+            "broken-cache": ["Next call", "Now break it", "Add it"],
+            "map": ["Take your first case"],
+            "case-file": ["Open the case file"],
+            "reproduce": ["Go to the Crime scene"],
+            "crime-scene": ["Run both releases"],
+            "model": ["Question Model"],
+            "context": ["Cleared", "Question Context"],
+            "retrieval": ["Suspect", "Question Retrieval"],
+            "tools": ["Cleared", "Question Tools"],
+            "agent": ["Suspect", "Question Agent"],
+            "journey": ["Alibi unclear", "Crime scene", "Context", "See it in the Journey"],
+        }.items():
+            self.tap(*taps)
+            yield screen
+        self.tap("Back to the")
+        self.choose("Model", "Send everything to the small model")
+        yield "lineup"
+        self.tap("Accuse Model", "Tell me where")
+        self.sees("Call on Context")
+        yield "miss"
+        self.accuse(*BASIC_PROFILE)
+        self.tap("Send it to the gate anyway")
+        self.sees("This release does not ship")
+        yield "block"
+        self.accuse(*MOVE_GREETING)
+        yield "lab"
+        self.tap("Send it to the gate")
+        self.sees("Every check holds")
+        yield "pass"
+        self.tap("Close the case", "A test that every call")
+        self.sees("The method that you just used")
+        yield "closed"
+        self.tap("open bench")
+        yield "open-bench"
+        self.tap("ShopBot")
+        self.ask("Where is my order?")
+        yield "chat"
+        for screen in ("Watch the Journey", "Glossary", "Continue on another device"):
+            self.tap(screen)
+            yield screen
+        self.page.goto("/nowhere/")
+        yield "not-found"

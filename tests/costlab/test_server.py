@@ -1,0 +1,123 @@
+"""The real server, over real sockets."""
+
+import json
+import re
+import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support import CASE, CASE_URL, costlab, hidden, serving
+
+SCENE = f"/journey/case/{CASE}/scene/0/"
+
+
+def browser(server, **options):
+    return httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False, **options)
+
+
+def reach_lineup(client):
+    client.headers["X-CSRFToken"] = hidden(client.get(f"{CASE_URL}/").text, "csrfmiddlewaretoken")
+    for step in ("open", "case-file/accept", "crime-scene/reproduce"):
+        client.post(f"{CASE_URL}/{step}/").raise_for_status()
+    return client
+
+
+def frames(server, client, path=SCENE, origin=None):
+    cookie = "; ".join(f"{name}={value}" for name, value in client.cookies.items())
+    address = server.url.replace("http", "ws") + path
+    headers = {"Cookie": cookie}
+    with connect(
+        address, origin=origin or server.url, additional_headers=headers, proxy=None
+    ) as ws:
+        return [json.loads(message) for message in ws]
+
+
+@pytest.fixture
+def player(server):
+    with browser(server) as client:
+        yield reach_lineup(client)
+
+
+def test_a_first_start_makes_a_private_secret_and_a_restart_keeps_progress(tmp_path):
+    with serving(tmp_path) as first, browser(first) as client:
+        assert client.get("/healthz").status_code == 200
+        reach_lineup(client).post(
+            f"{CASE_URL}/line-up/accuse/", data={"suspect": "model", "charge": "small-model"}
+        )
+        first.process.kill()
+    secret = tmp_path / "secret-key"
+    assert stat.S_IMODE(secret.stat().st_mode) == 0o600
+    before = secret.read_text()
+    runserver = (sys.executable, "manage.py", "runserver", "--noreload", "127.0.0.1:0")
+    with serving(tmp_path, runserver) as second, browser(second, cookies=client.cookies) as client:
+        assert "2 Lives" in client.get(f"{CASE_URL}/lab/").text
+        assert frames(second, client)
+    assert len(before) >= 50
+    assert secret.read_text() == before
+
+
+def test_a_port_in_use_gets_a_plain_message(server, tmp_path):
+    port = server.url.rpartition(":")[2]
+    result = costlab("serve", "--port", port, COSTLAB_DATA_DIR=str(tmp_path))
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith(f"Error: Cannot listen on port {port}")
+
+
+def test_twenty_taps_at_once_cost_one_life(player):
+    def tap(_):
+        data = {"suspect": "model", "charge": "small-model"}
+        return player.post(f"{CASE_URL}/line-up/accuse/", data=data).status_code
+
+    with ThreadPoolExecutor(20) as pool:
+        assert set(pool.map(tap, range(20))) == {200}
+    assert "2 Lives" in player.get(f"{CASE_URL}/lab/").text
+
+
+def test_a_post_without_the_csrf_token_is_refused(player):
+    del player.headers["X-CSRFToken"]
+    assert player.post(f"{CASE_URL}/hint/").status_code == 403
+
+
+def test_pages_carry_a_strict_policy_and_no_debug_output(player):
+    response = player.get("/no-such-page/")
+    assert (response.status_code, "URLconf" in response.text) == (404, False)
+    policy = response.headers["Content-Security-Policy"]
+    assert "default-src 'self'" in policy
+    assert "unsafe" not in policy
+    assert player.get("/", headers={"Host": "evil.example"}).status_code == 400
+
+
+def test_a_huge_body_is_refused(player):
+    assert player.post("/chat/ask/", content=b"x" * 5_000_000).status_code == 413
+
+
+def test_static_files_are_compressed_and_kept(player):
+    url = re.search(r"/static/site/base.css\?v=\w+", player.get("/").text)[0]
+    headers = player.get(url).headers
+    assert (headers["Content-Encoding"], headers["Cache-Control"]) == (
+        "gzip",
+        "max-age=31536000, public",
+    )
+
+
+def test_a_replay_resumes_from_any_frame(server, player):
+    whole = frames(server, player)
+    assert [frame["step"] for frame in whole] == list(range(whole[0]["of"]))
+    assert frames(server, player, f"{SCENE}?from=5") == whole[5:]
+    assert frames(server, player, f"{SCENE}?from=-x") == whole
+
+
+def test_a_socket_is_refused_to_another_site_or_visitor_and_at_a_wrong_address(server, player):
+    with browser(server) as stranger:
+        for client, path, origin in [
+            (player, SCENE, "http://evil.example"),
+            (stranger, SCENE, None),
+            (player, "/elsewhere/", None),
+        ]:
+            with pytest.raises(InvalidStatus, match="403"):
+                frames(server, client, path, origin)
