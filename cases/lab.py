@@ -94,10 +94,12 @@ class Finding:
             (
                 "Did your change move it back?",
                 self.signal_restored,
-                _went(signal, signal.shipped, signal.changed),
+                _went(signal, signal.shipped, signal.changed)
+                if signal.release_moved_it
+                else "There was nothing to move back.",
             ),
             (
-                "Did it undo a tenth or more of the damage?",
+                "Did it repair a fair part of the damage?",
                 self.harm_recovered,
                 _went(harmed, harmed.shipped, harmed.changed),
             ),

@@ -55,11 +55,10 @@ MEASURES = {
     "input_per_call": Measure(
         "Input per [[model call]]", Unit.TOKENS, _per_call(lambda run: run.usage.input)
     ),
-    "output_per_chat": Measure(
-        "[[Output]] per chat", Unit.TOKENS, _per_chat(lambda chat: chat.usage.output)
-    ),
     "cache_hit_rate_calls": Measure(
-        "[[Cache hit rate]], by eligible calls", Unit.SHARE, lambda run, _: run.cache_hit_rate_calls
+        "[[Cache hit rate]], by [[eligible calls]]",
+        Unit.SHARE,
+        lambda run, _: run.cache_hit_rate_calls,
     ),
     "cache_hit_rate_tokens": Measure(
         "[[Cache hit rate]], by tokens", Unit.SHARE, lambda run, _: run.cache_hit_rate_tokens
@@ -67,11 +66,10 @@ MEASURES = {
     "prefixes_per_chat": Measure(
         "Different [[prefixes|prefix]] per chat", Unit.COUNT, _per_chat(lambda chat: chat.prefixes)
     ),
-    "passages_per_chat": Measure(
-        "[[Passages|passage]] per chat", Unit.COUNT, _per_chat(lambda chat: chat.passages)
-    ),
     "passage_tokens_per_chat": Measure(
-        "[[Passage]] text per chat", Unit.TOKENS, _per_chat(lambda chat: chat.passage_tokens)
+        "[[Passage]] text fetched per chat",
+        Unit.TOKENS,
+        _per_chat(lambda chat: chat.passage_tokens),
     ),
     "tool_calls_per_chat": Measure(
         "[[Tool]] calls per chat", Unit.COUNT, _per_chat(lambda chat: chat.tool_calls)

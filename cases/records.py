@@ -5,26 +5,28 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from costlab.core.prefix import first_difference
 from costlab.core.pricing import PriceTable
-from costlab.core.receipt import SECTION_LABELS, Receipt, call_as_json
+from costlab.core.receipt import Receipt, call_as_json, prompt_entries
 from costlab.core.schema import digest
+from costlab.core.side_by_side import Entry
 from costlab.core.tokens import estimate_tokens
 from costlab.core.trace import ModelCall, Trace
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Count
 from shopbot.engine.tools import PROFILE, compact
 
+WORDS_QUOTED = 3
+
 
 @dataclass(frozen=True)
-class Entry:
-    label: str
-    value: str = ""
-    raw: str = ""
-    """What the log itself holds. An entry with no value is a dividing line."""
+class Record:
+    heading: str
+    entries: Callable[[Trace, PriceTable], list[Entry]]
 
 
-def _tokens(count: Count) -> str:
-    return show(count, Unit.TOKENS)
+def _count(count: Count) -> str:
+    return show(count, Unit.COUNT)
 
 
 def _per_call(trace: Trace, describe: Callable[[ModelCall], str]) -> list[Entry]:
@@ -40,8 +42,8 @@ def _charges(trace: Trace, prices: PriceTable) -> list[Entry]:
 
 def _cache(trace: Trace, prices: PriceTable) -> list[Entry]:
     def describe(call: ModelCall) -> str:
-        wrote, read = call.usage.cache_write, call.usage.cache_read
-        return f"wrote {show(wrote, Unit.COUNT)}, read {show(read, Unit.COUNT)}"
+        used = {"wrote": call.usage.cache_write, "read": call.usage.cache_read}
+        return ", ".join(f"{verb} {_count(n)}" for verb, n in used.items() if n != 0) or "unused"
 
     return _per_call(trace, describe)
 
@@ -56,38 +58,37 @@ def _models(trace: Trace, prices: PriceTable) -> list[Entry]:
 
 
 def _prefixes(trace: Trace, prices: PriceTable) -> list[Entry]:
-    return [
-        Entry(f"Call {number}", digest(trace.prefix(call))[:8], trace.prefix(call))
-        for number, call in enumerate(trace.calls, 1)
-    ]
+    prefixes = [trace.prefix(call) for call in trace.calls]
+
+    def describe(prefix: str) -> str:
+        """The fingerprint and, if another call's differs, the words where they part."""
+        parting = next(filter(None, (first_difference(prefix, other) for other in prefixes)), None)
+        words = (parting.shared + parting.first).split()[:WORDS_QUOTED] if parting else []
+        return digest(prefix)[:6] + (f" “{' '.join(words)}”" if words else "")
+
+    return [Entry(f"Call {n}", describe(prefix), prefix) for n, prefix in enumerate(prefixes, 1)]
 
 
 def _layout(trace: Trace, prices: PriceTable) -> list[Entry]:
-    entries = []
-    for call in trace.calls[:1]:
-        for number, block in enumerate(trace.prompt(call), 1):
-            entries.append(Entry(SECTION_LABELS[block.kind], _tokens(block.tokens), block.text))
-            if number == call.cached_blocks:
-                entries.append(Entry("Cache boundary"))
-    return entries
+    return [e for c in trace.calls[:1] for e in prompt_entries(trace.prompt(c), c.cached_blocks)]
 
 
 def _composition(trace: Trace, prices: PriceTable) -> list[Entry]:
-    sections = sorted(Receipt(trace).composition.items(), key=lambda section: -section[1])
-    return [Entry(label, _tokens(n), f"{n} tokens ({trace.estimator})") for label, n in sections]
+    sections = Receipt(trace).composition.items()
+    return [Entry(label, _count(n), f"{n} tokens ({trace.estimator})") for label, n in sections]
 
 
 def _passages(trace: Trace, prices: PriceTable) -> list[Entry]:
     return [
         Entry(title, f"rank {rank}", f"query: {search.query}")
-        for search in trace.retrievals[:1]
+        for search in trace.retrievals
         for rank, title in enumerate(search.passages, 1)
     ]
 
 
 def _tool_results(trace: Trace, prices: PriceTable) -> list[Entry]:
     results = ((call.request.name, trace.blocks[call.result]) for call in trace.tool_calls)
-    return [Entry(name, _tokens(block.tokens), block.text) for name, block in results]
+    return [Entry(name, _count(block.tokens), block.text) for name, block in results]
 
 
 def _profile_fields(trace: Trace, prices: PriceTable) -> list[Entry]:
@@ -96,7 +97,7 @@ def _profile_fields(trace: Trace, prices: PriceTable) -> list[Entry]:
     # Each field's size is what it adds to those before it, so that the sizes add up to the whole.
     sizes = [estimate_tokens(compact(dict(fields[: n + 1]))) for n in range(len(fields))]
     return [
-        Entry(name, _tokens(size - before), compact(value))
+        Entry(name.replace("_", " "), _count(size - before), compact(value))
         for (name, value), (before, size) in zip(fields, pairwise([0, *sizes]), strict=True)
     ]
 
@@ -106,33 +107,29 @@ def _steps(trace: Trace, prices: PriceTable) -> list[Entry]:
         wanted = len(call.tool_requests)
         if call.failure:
             return "failed"
-        return f"asked for {wanted} tool{'' if wanted == 1 else 's'}" if wanted else "answered"
+        return f"{wanted} lookup{'' if wanted == 1 else 's'}" if wanted else "answered"
 
     return _per_call(trace, describe)
 
 
 def _coverage(trace: Trace, prices: PriceTable) -> list[Entry]:
-    dropped = trace.successful_calls_only
+    failed = "dropped" if trace.successful_calls_only else "kept"
     return [
-        Entry("Calls that worked", "logged", "status=ok: keep"),
-        Entry(
-            "Calls that failed",
-            "not logged" if dropped else "logged",
-            f"status=failed: {'drop' if dropped else 'keep'}",
-        ),
+        Entry("Calls that worked", "kept", "status=ok: kept"),
+        Entry("Calls that failed", failed, f"status=failed: {failed}"),
     ]
 
 
-RECORDS: dict[str, Callable[[Trace, PriceTable], list[Entry]]] = {
-    "charges": _charges,
-    "models": _models,
-    "cache": _cache,
-    "prefixes": _prefixes,
-    "layout": _layout,
-    "composition": _composition,
-    "passages": _passages,
-    "tool_results": _tool_results,
-    "profile_fields": _profile_fields,
-    "steps": _steps,
-    "coverage": _coverage,
+RECORDS = {
+    "charges": Record("Charge", _charges),
+    "models": Record("Model", _models),
+    "cache": Record("Tokens", _cache),
+    "prefixes": Record("Print", _prefixes),
+    "layout": Record("Tokens", _layout),
+    "composition": Record("Tokens", _composition),
+    "passages": Record("Page", _passages),
+    "tool_results": Record("Tokens", _tool_results),
+    "profile_fields": Record("Tokens", _profile_fields),
+    "steps": Record("Outcome", _steps),
+    "coverage": Record("The log", _coverage),
 }

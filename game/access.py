@@ -33,7 +33,7 @@ def find_replay(visitor: Visitor, reference: str) -> Replay | None:
     found = play and not any(rest) and _sides(play, *run.partition(".")[::2])
     if not play or not found:
         return None
-    sides, back_url, stage = found
+    sides, back_url = found
     questions = {str(n): question.text for n, question in enumerate(sides[0][1].questions)}
     if index not in questions:
         return None
@@ -43,12 +43,11 @@ def find_replay(visitor: Visitor, reference: str) -> Replay | None:
             Lane(name, play.dossier.runner.trace(plan, int(index))) for name, plan in sides
         ),
         back_url=back_url,
-        back_label=f"Back to the {stage.label}",
         others=tuple((text, f"../{n}/") for n, text in questions.items() if n != index),
     )
 
 
-def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str, Stage] | None:
+def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str] | None:
     dossier, shipped_name = play.dossier, play.case.shipped.name
     healthy, shipped = ("Healthy", dossier.healthy), (shipped_name, dossier.shipped)
     trials = {str(trial.number): trial for trial in play.trials}
@@ -56,19 +55,19 @@ def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str, Stage] | None:
     if kind == "scene" and play.progress.reproduced:
         stage, plan, pair = Stage.CRIME_SCENE, dossier.scene_plan, (healthy, shipped)
     elif kind == "lab" and play.outcome_of(name):
-        pair = shipped, ("With the change", dossier.fixed(play.case.named([name])))
+        pair = shipped, ("Changed", dossier.fixed(play.case.named([name])))
     elif kind == "control" and play.outcome_of(name):
-        pair = healthy, ("With the change", dossier.healthy.changed(play.case.named([name])))
+        pair = healthy, ("Changed", dossier.healthy.changed(play.case.named([name])))
     elif kind == "bench" and play.progress.may_combine(name.split("+")):
         try:
-            pair = shipped, ("With your changes", dossier.fixed(play.case.named(name.split("+"))))
+            pair = shipped, ("Changed", dossier.fixed(play.case.named(name.split("+"))))
         except InputError:
             return None
     elif kind == "gate" and name in trials:
         stage, plan = Stage.VERDICT, dossier.trial_plan
-        pair = healthy, ("Your release", play.release_of(trials[name]))
+        pair = healthy, ("Yours", play.release_of(trials[name]))
     else:
         return None
     (before, old), (after, new) = pair
     back = play.url(stage) + (f"{name}/" if kind in ("lab", "control", "gate") else "")
-    return ((before, plan(old)), (after, plan(new))), back, stage
+    return ((before, plan(old)), (after, plan(new))), back

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from cases.dossier import Dossier
 from cases.lab import Finding, Outcome, examine
-from cases.schema import LIVES, Case, Charge
+from cases.schema import LIVES, Case, Charge, Suspect
 from game import rules
 from game.editions import stored_edition
 from game.models import GateTrial, Investigation
@@ -20,6 +20,7 @@ from shopbot.models import Visitor
 @dataclass(frozen=True)
 class Contact:
     layer: Layer
+    suspect: Suspect
     label: str | None
     confirmed: bool
 
@@ -79,7 +80,10 @@ class Play:
     def contacts(self) -> list[Contact]:
         caught = {attempt.suspect for attempt in self.progress.confirmed}
         labels = self.investigation.labels
-        return [Contact(layer, labels.get(layer), layer in caught) for layer in self.case.suspects]
+        return [
+            Contact(layer, suspect, labels.get(layer), layer in caught)
+            for layer, suspect in self.case.suspects.items()
+        ]
 
     @property
     def unlabelled(self) -> Layer | None:
@@ -105,7 +109,8 @@ class Play:
     @property
     def next_hint(self) -> str | None:
         solved = {charge.layer for charge in self.usable_charges}
-        wanted = [layer for layer in self.case.culprits if layer not in solved]
+        unsolved = [layer for layer in self.case.culprits if layer not in solved]
+        wanted = self.progress.at_large(self.case.culprits) or unsolved
         return rules.next_hint(wanted, self.investigation.hints)
 
     @property

@@ -24,6 +24,7 @@ class SettingsForm(forms.Form):
                     self.fields[f"{ROUTES}.{topic}"] = _route_field(topic, value.get(topic))
             else:
                 self.fields[setting] = self._field(setting, SETTINGS[setting], value)
+                self.fields[setting].help_text = SETTINGS[setting].description or ""
 
     @property
     def layers(self) -> dict[str, list[forms.BoundField]]:

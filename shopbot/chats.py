@@ -78,7 +78,7 @@ def find_replay(visitor: Visitor, reference: str) -> Replay | None:
         return None
     chat = reverse("chat", args=[turn.conversation_id])
     lane = Lane("This answer", turn.trace)
-    return Replay(str(turn.id), (lane,), f"{chat}#turn-{turn.id}", "Back to the chat")
+    return Replay(str(turn.id), (lane,), f"{chat}#turn-{turn.id}")
 
 
 def _answer(

@@ -102,7 +102,7 @@ class Body:
     @property
     def height(self) -> float:
         strips = (self.healthy, self.subject, *self.torn)
-        tag = self.healthy.bottom + (64 if self.excess else 0)
+        tag = self.healthy.bottom + (84 if self.excess else 0)
         labels = (band.label_at + LABEL_HEIGHT / 2 for strip in strips for band in strip.bands)
         return round(max(tag, *(strip.bottom for strip in strips), *labels) + 22)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 
 LEAD_CHARACTERS = 16
-TAIL_CHARACTERS = 38
+TAIL_CHARACTERS = 20
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Divergence:
     byte: int
     """The first byte that differs, in UTF-8, counted from 1."""
     shared: str
-    """The last of the text that both have."""
+    """The last of the text that both have, on the same line."""
     first: str
     second: str
 
@@ -24,7 +24,7 @@ def first_difference(first: str, second: str) -> Divergence | None:
     at = len(commonprefix([first, second]))
     return Divergence(
         byte=shared_bytes + 1,
-        shared=first[max(at - LEAD_CHARACTERS, 0) : at],
+        shared=first[max(at - LEAD_CHARACTERS, 0) : at].rpartition("\n")[2],
         first=first[at : at + TAIL_CHARACTERS],
         second=second[at : at + TAIL_CHARACTERS],
     )

@@ -1,6 +1,5 @@
 """A receipt keeps usage, estimated composition, calculated charge and the invoice apart."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,9 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from costlab.core import pricing
-from costlab.core.source import BlockKind
+from costlab.core.side_by_side import Entry
+from costlab.core.source import Block, BlockKind
 from costlab.core.trace import ModelCall, Trace
-from costlab.core.units import Unit, for_json
+from costlab.core.units import Unit, for_json, show
 from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
 from costlab.core.usage import Category, Usage
 
@@ -91,11 +91,32 @@ class Receipt(Tally):
     @property
     def composition(self) -> dict[str, int]:
         """Estimated input tokens by section of the prompt, over all calls."""
-        tokens: Counter[str] = Counter()
-        for call in self.calls:
-            for block in self.trace.prompt(call):
-                tokens[SECTION_LABELS[block.kind]] += block.tokens
-        return dict(tokens)
+        return section_tokens(block for call in self.calls for block in self.trace.prompt(call))
+
+
+def sections(blocks: Iterable[Block]) -> dict[str, list[Block]]:
+    grouped: dict[str, list[Block]] = {}
+    for block in blocks:
+        grouped.setdefault(SECTION_LABELS[block.kind], []).append(block)
+    return grouped
+
+
+def section_tokens(blocks: Iterable[Block]) -> dict[str, int]:
+    return {label: sum(b.tokens for b in group) for label, group in sections(blocks).items()}
+
+
+def prompt_entries(blocks: Sequence[Block], cached_blocks: int) -> list[Entry]:
+    """A prompt's sections from top to bottom, with a line at the cache boundary."""
+
+    def entries(part: Sequence[Block]) -> list[Entry]:
+        sizes = section_tokens(part)
+        return [
+            Entry(label, show(sizes[label], Unit.COUNT), "\n".join(block.text for block in group))
+            for label, group in sections(part).items()
+        ]
+
+    boundary = [Entry("Cache boundary")] if cached_blocks else []
+    return [*entries(blocks[:cached_blocks]), *boundary, *entries(blocks[cached_blocks:])]
 
 
 def add_charges(charges: Iterable[pricing.Charge]) -> pricing.Charge:

@@ -2,7 +2,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from cases.records import RECORDS
+from cases.exhibits import display, scene_traces
 from game import actions, rules
 from game.play import Play
 from game.rules import Stage
@@ -45,32 +45,20 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
     dossier, layers = play.dossier, list(play.case.suspects)
     if layer not in layers:
         raise Http404
-    suspect = play.case.suspects[layer]
-    sides = {"Before": dossier.healthy, "After": dossier.shipped}
-    traces = {name: dossier.runner.trace(dossier.scene_plan(r), 0) for name, r in sides.items()}
-    exhibits = [
-        {
-            "exhibit": exhibit,
-            "comparisons": [dossier.compare(name, *dossier.scene) for name in exhibit.measures],
-            "sides": {
-                name: RECORDS[exhibit.record](trace, dossier.world.prices)
-                for name, trace in traces.items()
-            },
-        }
-        for exhibit in suspect.exhibits
-    ]
+    suspect, questions = play.case.suspects[layer], dossier.scene_questions
+    chat = next((n for n in range(len(questions)) if str(n) == request.GET.get("chat")), 0)
+    steps = steps_of(scene_traces(dossier, chat)["After"])
     return show(
         request,
         play,
         Stage.CRIME_SCENE,
         "contact.html",
         layer=layer,
-        step=next(
-            (n for n, step in enumerate(steps_of(traces["After"])) if step.layer == layer), 0
-        ),
         suspect=suspect,
-        exhibits=exhibits,
-        questions=dossier.scene_questions,
+        displays=[display(dossier, exhibit, chat) for exhibit in suspect.exhibits],
+        questions=questions,
+        chat=chat,
+        step=next((number for number, step in enumerate(steps) if step.layer == layer), 0),
         following=next(iter(layers[layers.index(layer) + 1 :]), None),
         labels=rules.LABELS,
         label=play.investigation.labels.get(layer),

@@ -52,6 +52,7 @@ Cue = Annotated[str, AfterValidator(_compiles)]
 class Language(Frozen):
     spellings: str
     leave_alone: str
+    products: str
     synonyms: dict[Cue, str]
     cues: dict[Topic, dict[int, tuple[Cue, ...]]]
     signs: dict[Sign, Cue] = Field(min_length=len(get_args(Sign)))
@@ -66,6 +67,7 @@ class Meaning:
     """The weight of the cues for that topic."""
     signs: frozenset[Sign]
     synonyms: str = ""
+    product: str | None = None
     follows_on: bool = False
 
     @property
@@ -102,8 +104,9 @@ class Reader:
         synonyms = (word for cue, word in language.synonyms.items() if _compile(cue).search(text))
         topic = "order" if signs & ORDER_ACTIONS and score < FAIR_SCORE else topic
         found = bool(score or signs & ORDER_ACTIONS)
+        product = next((word for word in words if word in self._products), None)
         return Meaning(
-            text, topic if found else None, score, signs - SMALL_TALK, " ".join(synonyms)
+            text, topic if found else None, score, signs - SMALL_TALK, " ".join(synonyms), product
         )
 
     @staticmethod
@@ -122,6 +125,10 @@ class Reader:
     @cached_property
     def _spellings(self) -> list[str]:
         return self._language.spellings.split()
+
+    @cached_property
+    def _products(self) -> set[str]:
+        return set(self._language.products.split())
 
     @cached_property
     def _known(self) -> set[str]:

@@ -18,20 +18,37 @@ MOST_CALLS = 40
 
 
 class ModelSettings(Frozen):
-    tier: Tier = Field(title="Default model")
+    tier: Tier = Field(
+        title="Default model",
+        description="Small is the cheapest and weakest. Frontier is the dearest.",
+    )
     routes: dict[Topic, Tier] = Field(title="Model for a topic")
-    pinned: bool = Field(title="Keep the first model for the whole answer")
-    output_cap: int = Field(title="Most output tokens per call", ge=1, le=4000)
-    batch: bool = Field(title="Send calls through the batch queue")
+    pinned: bool = Field(
+        title="Keep the first model for the whole answer",
+        description="Otherwise each call is routed by the last lookup.",
+    )
+    output_cap: int = Field(
+        title="Most output tokens per call", description="A longer reply is cut off.", ge=1, le=4000
+    )
+    batch: bool = Field(
+        title="Send calls through the batch queue",
+        description="Cheaper, but each call waits in a queue.",
+    )
 
 
 class ContextSettings(Frozen):
     instructions: Literal["standard", "short"] = Field(title="Instructions")
-    greeting: Literal["none", "plain", "timed"] = Field(title="Greeting")
+    greeting: Literal["none", "plain", "timed"] = Field(
+        title="Greeting", description="The timed one tells the model the time on every call."
+    )
     order: tuple[Section, ...] = Field(title="Order of the prompt")
     """Tool definitions always come first, as providers require, and the conversation last."""
-    cache_after: Literal[Section, "off"] = Field(title="Cache boundary comes after")
-    cache_lifetime: Lifetime = Field(title="Cache lifetime")
+    cache_after: Literal[Section, "off"] = Field(
+        title="Cache boundary comes after", description="Everything down to here may be cached."
+    )
+    cache_lifetime: Lifetime = Field(
+        title="Cache lifetime", description="An hour costs more to write than five minutes."
+    )
     history_turns: int = Field(title="Earlier exchanges sent again", ge=0, le=100)
 
     @field_validator("order")
@@ -53,15 +70,22 @@ class ToolSettings(Frozen):
     order_fields: Allowlist = Field(title="Order fields")
     shipment_fields: Allowlist = Field(title="Shipment fields")
     case_fields: Allowlist = Field(title="Support case fields")
-    repeated_reads: Literal["run", "refuse"] = Field(title="When a read is repeated")
-    on_failure: Literal["explain", "invite_retry", "hand_over"] = Field(title="When a tool fails")
+    repeated_reads: Literal["run", "refuse"] = Field(
+        title="When a read is repeated", description="Run it again, or point to the earlier result."
+    )
+    on_failure: Literal["explain", "invite_retry", "hand_over"] = Field(
+        title="When a tool fails",
+        description="Tell the model to explain, invite it to retry, or end the chat.",
+    )
 
 
 class AgentSettings(Frozen):
     call_cap: int = Field(title="Most model calls per answer", ge=1, le=MOST_CALLS)
     token_cap: int = Field(title="Tokens after which no call is made", ge=1, le=1_000_000)
     retries: int = Field(title="Retries after a failed call", ge=0, le=10)
-    escalate_to: Literal[Tier, "none"] = Field(title="Model for retries")
+    escalate_to: Literal[Tier, "none"] = Field(
+        title="Model for retries", description="With none, a retry stays on the same model."
+    )
 
 
 class Change(Frozen):

@@ -30,7 +30,6 @@ class ChatResult(CaseResult):
     """The model of each attempt."""
     failed_calls: Count
     passage_tokens: int
-    passages: int
     tool_calls: int
     tool_tokens: int
     """The size of the results of the four record tools."""
@@ -113,7 +112,6 @@ def _summarise(world: World, question: Question, trace: Trace) -> ChatResult:
         models=tuple(call.model for call in receipt.calls),
         failed_calls=trace.failed_calls,
         passage_tokens=sum(search.tokens for search in trace.retrievals),
-        passages=sum(len(search.passages) for search in trace.retrievals),
         tool_calls=len(reads),
         tool_tokens=sum(tokens for name, tokens in reads if name != POLICIES),
         prefixes=len({trace.prefix(call) for call in receipt.calls}),

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.module_loading import import_string
 
 from costlab.core.prefix import first_difference
+from costlab.core.side_by_side import side_by_side
 from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from shopbot.engine.release import LAYERS
-from shopbot.journey.steps import steps_of
+from shopbot.journey.steps import Step, steps_of
 from shopbot.visitors import find_visitor
 
 
@@ -28,7 +30,6 @@ class Replay:
     """Replays with equal keys have equal frames."""
     lanes: tuple[Lane, ...] = field(compare=False)
     back_url: str = field(compare=False)
-    back_label: str = field(compare=False)
     others: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """The run's other questions, with their addresses."""
 
@@ -50,20 +51,25 @@ def frames_of(replay: Replay) -> list[str]:
     for number in range(max(len(steps) for _, steps in lanes)):
         # A lane that has finished waits on its last step.
         shown = [(label, steps[min(number, len(steps) - 1)]) for label, steps in lanes]
-        prefixes = [step.prefix for _, step in shown if step.prefix is not None]
-        (_, first), (_, last) = shown[0], shown[-1]
-        one_account = [("Same in both" if shown[1:] else "", first)]
-        context = {
-            "lanes": shown,
-            "accounts": one_account if first == last else shown,
-            "active": {step.layer for _, step in shown},
-            "layers": LAYERS,
-            "scale": scale,
-            "compared": len(prefixes) == 2,
-            "between_lanes": first_difference(*prefixes) if len(prefixes) == 2 else None,
-        }
+        context = {"lanes": shown, "layers": LAYERS, "scale": scale, **_compared(shown)}
         frames.append(render_to_string("shopbot/journey_frame.html", context))
     return frames
+
+
+def _compared(shown: list[tuple[str, Step]]) -> dict[str, Any]:
+    """Two lanes are told once if they agree, and in one table if they are at the same call."""
+    (_, first), (_, last) = shown[0], shown[-1]
+    active = {"active": {first.layer, last.layer}}
+    if first.entries and shown[1:] and first.title == last.title:
+        parting = first_difference(first.prefix, last.prefix)
+        return {
+            **active,
+            "rows": side_by_side(first.entries, last.entries),
+            "between_lanes": parting,
+        }
+    if first == last:
+        return {**active, "accounts": [("Same in both" if shown[1:] else "", first)]}
+    return {**active, "accounts": shown}
 
 
 def step_number(text: str, frames: list[str]) -> int:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from costlab.core.prefix import Divergence, first_difference
-from costlab.core.receipt import Tally
+from costlab.core.receipt import Tally, prompt_entries
+from costlab.core.side_by_side import Entry
 from costlab.core.source import Block
 from costlab.core.trace import Ending, ModelCall, Retrieval, ToolCall, Trace
 from costlab.core.units import Unit, show
+from costlab.core.usage import Category
 from shopbot.engine.release import Layer
 from shopbot.engine.tools import POLICIES
 
@@ -33,12 +35,22 @@ class Step:
     raw: str = ""
     call: ModelCall | None = None
     prompt: tuple[Block, ...] = ()
-    prefix: str | None = None
+    prefix: str = ""
     since_last_call: Divergence | None = None
     receipt: Tally | None = None
     """Lines to print at this step."""
     tally: Tally = field(default_factory=lambda: Tally(()), compare=False)
     """The charge so far."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        """A call's figures, to set beside another lane's."""
+        if self.call is None:
+            return []
+        if self.prompt:
+            return prompt_entries(self.prompt, self.call.cached_blocks)
+        counts = [Entry(kind.label, show(self.call.usage[kind], Unit.COUNT)) for kind in Category]
+        return [*counts, Entry("Charge", show(self.call.total, Unit.USD))]
 
 
 def steps_of(trace: Trace) -> list[Step]:

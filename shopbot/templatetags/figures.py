@@ -8,7 +8,7 @@ from django import template
 from django.utils.html import format_html
 
 from costlab.core import pricing
-from costlab.core.receipt import SECTION_LABELS, Receipt, Tally
+from costlab.core.receipt import Receipt, Tally, section_tokens
 from costlab.core.source import Block
 from costlab.core.trace import ModelCall, Trace
 from costlab.core.units import Unit, show
@@ -60,12 +60,5 @@ def charge_bar(charge: pricing.Charge, scale: Decimal | None = None) -> dict[str
 @register.inclusion_tag("shopbot/prompt.html")
 def prompt_layout(blocks: Sequence[Block], cached_blocks: int) -> dict[str, Any]:
     """A prompt's sections above and below the cache boundary, with their sizes."""
-
-    def sections(part: Sequence[Block]) -> dict[str, int]:
-        sizes = dict.fromkeys((SECTION_LABELS[block.kind] for block in part), 0)
-        for block in part:
-            sizes[SECTION_LABELS[block.kind]] += block.tokens
-        return sizes
-
-    above, below = sections(blocks[:cached_blocks]), sections(blocks[cached_blocks:])
+    above, below = section_tokens(blocks[:cached_blocks]), section_tokens(blocks[cached_blocks:])
     return {"above": above, "below": below, "largest": max([*above.values(), *below.values()])}

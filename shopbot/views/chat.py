@@ -36,7 +36,9 @@ def chat(request: HttpRequest, conversation_id: uuid.UUID | None = None) -> Http
         if visitor is None:
             raise Http404
         conversation = get_object_or_404(visitor.conversations, id=conversation_id)
-    return render(request, "shopbot/chat.html", _page(visitor, conversation))
+    return render(
+        request, "shopbot/chat.html", _page(visitor, conversation, request.GET.get("release"))
+    )
 
 
 @require_POST
@@ -62,7 +64,9 @@ def ask(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     return push_url(reswap(retarget(response, "#turns"), "innerHTML"), url)
 
 
-def _page(visitor: Visitor | None, conversation: Conversation | None) -> dict[str, Any]:
+def _page(
+    visitor: Visitor | None, conversation: Conversation | None, release: str | None
+) -> dict[str, Any]:
     shop = current_world().shop
     releases = chats.releases_for(visitor)
     recent = visitor.conversations.order_by("-created_at")[:RECENT_CHATS] if visitor else []
@@ -71,7 +75,7 @@ def _page(visitor: Visitor | None, conversation: Conversation | None) -> dict[st
         "conversation_id": conversation.id if conversation else uuid.uuid4(),
         "ticket": uuid.uuid4(),
         "customer": conversation.customer if conversation else shop.default_customer,
-        "release": conversation.release if conversation else chats.HEALTHY,
+        "release": conversation.release if conversation else release,
         "accounts": shop.accounts,
         "releases": releases,
         "suggestions": shop.suggested_questions,

@@ -1,7 +1,8 @@
 // Plays a replay. Frames arrive numbered over a websocket and are kept, so that a dropped
 // connection resumes from the first one missing, and stepping never waits for the network.
 
-const STEP_MS = 2400;
+const GLANCE_MS = 1500;
+const MS_PER_WORD = 60;
 const LONGEST_RETRY_MS = 5000;
 const SILENCE_MS = 8000;
 const FAILURES_BEFORE_HTTP = 2;
@@ -31,7 +32,7 @@ function show(step) {
 }
 
 function pause() {
-  clearInterval(timer);
+  clearTimeout(timer);
   timer = null;
   play.textContent = shown === last ? "Replay" : "Play";
   screen.setAttribute("aria-live", "polite");
@@ -41,7 +42,13 @@ function start() {
   pause();
   screen.removeAttribute("aria-live");
   play.textContent = "Pause";
-  timer = setInterval(() => show(shown + 1), STEP_MS / speed.value);
+  const words = screen.querySelector(".lanes").innerText.split(/\s+/).length;
+  timer = setTimeout(advance, (GLANCE_MS + words * MS_PER_WORD) / speed.value);
+}
+
+function advance() {
+  show(shown === last ? 0 : shown + 1);
+  if (shown < last) start();
 }
 
 function receive(step, html) {
@@ -91,11 +98,7 @@ function retry() {
   setTimeout(next, Math.min(200 * 2 ** failures, LONGEST_RETRY_MS));
 }
 
-play.onclick = () => {
-  if (timer) return pause();
-  show(shown === last ? 0 : shown + 1);
-  if (wanted < last) start();
-};
+play.onclick = () => (timer ? pause() : advance());
 speed.onchange = () => timer && start();
 seek.oninput = () => {
   show(Number(seek.value));
@@ -108,6 +111,15 @@ for (const link of player.querySelectorAll("[data-move]")) {
     pause();
   };
 }
+
+// Going back returns to the very exhibit or answer that the replay was opened from.
+document.querySelector("[data-leave]").onclick = (event) => {
+  const cameFromPage = document.referrer.startsWith(origin) && !document.referrer.includes("/journey/");
+  if (cameFromPage && history.length > 1) {
+    event.preventDefault();
+    history.back();
+  }
+};
 
 for (const control of [play, speed, seek]) control.hidden = false;
 pause();

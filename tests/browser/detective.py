@@ -55,20 +55,20 @@ class Detective:
             "receipt": ["Where is my order?"],
             "call": ["Follow the calls", "Next call"],
             "broken-cache": ["Next call", "Now break it", "Add it"],
-            "map": ["Take your first case"],
+            "map": ["Take the case"],
             "case-file": ["Open the case file"],
             "reproduce": ["Go to the Crime scene"],
             "crime-scene": ["Run both releases"],
-            "model": ["Question Model"],
-            "context": ["Cleared", "Question Context"],
-            "retrieval": ["Suspect", "Question Retrieval"],
-            "tools": ["Cleared", "Question Tools"],
-            "agent": ["Suspect", "Question Agent"],
+            "model": ["Call on Model"],
+            "context": ["Cleared", "Call on Context"],
+            "retrieval": ["Suspect", "Call on Retrieval"],
+            "tools": ["Cleared", "Call on Tools"],
+            "agent": ["Suspect", "Call on Agent"],
             "journey": ["Alibi unclear", "Crime scene", "Context", "See it in the Journey"],
         }.items():
             self.tap(*taps)
             yield screen
-        self.tap("Back to the")
+        self.tap("Go back")
         self.choose("Model", "Send everything to the small model")
         yield "lineup"
         self.tap("Accuse Model", "Tell me where")

@@ -92,7 +92,7 @@ def test_the_case_can_be_closed_by_keyboard_alone(visit):
 
 def test_the_case_can_be_closed_without_javascript(visit):
     player = visit(java_script_enabled=False).reach_scene()
-    player.tap("Context", "See it in the Journey", "Next", "Back to the", "Tell me where")
+    player.tap("Context", "See it in the Journey", "Next", "Go back", "Tell me where")
     player.accuse(*MOVE_GREETING)
     player.accuse(*BASIC_PROFILE)
     player.tap("Send it to the gate", "Close the case", "A size limit")

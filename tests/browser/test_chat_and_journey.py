@@ -52,7 +52,7 @@ def test_the_journey_plays_pauses_steps_and_seeks_to_the_receipts_total(chatting
     page, total = chatting.page, chatting.page.locator(".total").inner_text()
     chatting.tap("Watch the Journey", "Next", "Next")
     chatting.sees("Step 3 of")
-    page.get_by_role("link", name="Back", exact=True).click()
+    chatting.tap("Prev")
     chatting.sees("Step 2 of")
     page.get_by_label("Speed").select_option("4")
     chatting.tap("Play")

@@ -37,8 +37,9 @@ def test_free_play_keeps_the_evidence_and_closes_by_the_same_rule(player):
 def test_undoing_the_release_confirms_a_suspect_but_cannot_close_the_case(player):
     assert "cannot close the case" in player.accuse("basic-profile", "remove-greeting")
     page = player.send("basic-profile", "remove-greeting").text
-    assert "Every check holds" in page
+    assert "Purpose lost" in page
     assert "Close the case" not in page
+    assert GateTrial.objects.get().verdict == "PASS"
 
 
 @pytest.mark.parametrize("label", ["suspect", "cleared", "unclear"])
@@ -84,7 +85,7 @@ def test_the_verdict_shows_every_check_and_the_same_fix_is_one_trial(player):
     player.solve()
     page = player.send("basic-profile", "move-greeting").text
     assert len(re.findall(r"<td>at (?:most|least) ", page)) == 9
-    assert "Not admissible for release" in page
+    assert "not admissible for a real release" in page
     assert "66.7% is a perfect score" in page
     assert GateTrial.objects.get().closes
 
@@ -169,3 +170,28 @@ def test_a_resume_link_moves_progress_only_when_it_is_accepted(player, new_playe
     assert "2 Lives" in other.read("line-up/")
     player.client.post("/resume/")
     assert new_player().client.get(link).status_code == 404
+
+
+def test_hints_turn_to_a_culprit_at_large_before_a_better_fix_for_a_caught_one(player):
+    player.accuse("remove-greeting")
+    assert "Call on Tools" in player.post("hint/", seen=0).text
+    player.accuse("basic-profile")
+    assert "Call on Context" in player.post("hint/", seen=1).text
+
+
+def test_the_exhibits_hold_both_clues_without_opening_a_raw_record(player):
+    def summaries(path):
+        return re.sub(r"<details>.*?</details>", "", player.read(path), flags=re.DOTALL)
+
+    for chat in (0, 1):
+        clocks = re.findall(
+            r"It is (\d\d:\d\d:\d\d)", summaries(f"crime-scene/context/?chat={chat}")
+        )
+        assert len(set(clocks)) == 3
+        assert "browsing history" in summaries(f"crime-scene/tools/?chat={chat}")
+
+
+def test_the_fixed_release_is_chosen_when_the_closed_case_links_to_the_chat(player):
+    player.solve()
+    link = re.search(r'href="(/chat/\?[^"]+)"', player.read("closed/"))[1]
+    assert "selected>CR-2041, fixed" in player.read(link)

@@ -109,3 +109,22 @@ def test_any_text_gets_an_answer_that_can_be_stored(ask, text):
     trace = ask(f"order {text}")
     assert trace.ending == "answered"
     assert type(trace).model_validate_json(trace.model_dump_json()) == trace
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("can I return the denim jacket?", 'cannot find "jacket" among your orders. Here are'),
+        ("where's my TV", 'cannot find "tv" among your orders. Here is your latest parcel'),
+        ("my parcel arrived broken", "Report damage within"),
+        ("what have I ordered?", "Here are your orders"),
+        ("how many points do I need for gold?", "Gold by spending"),
+        ("how long will the refund take?", "5 to 7 working days"),
+        ("can I change my delivery address?", "until dispatch, within the same city"),
+        ("that is not good enough", "To talk to a human"),
+        ("what is a token?", "I did not understand that. I can"),
+    ],
+)
+def test_it_answers_the_question_that_was_asked(ask, question, expected):
+    history = [Exchange(question="Where is my order?", answer="Your order 4102 is in transit.")]
+    assert expected in ask(question, history=history).answer

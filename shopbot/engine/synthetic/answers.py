@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from shopbot.engine.retrieval import terms
 from shopbot.engine.synthetic import order_answers
 from shopbot.engine.synthetic.order_answers import day
 from shopbot.engine.synthetic.planner import profile_query
@@ -42,9 +43,9 @@ def _chat(situation: Situation) -> str:
         return "You are welcome. Come back whenever you need me."
     if "someone_else" in situation.meaning.signs:
         return CAN_HELP
-    return (
-        f'I did not understand that, and I only read English. {CAN_HELP} Try "Where is my order?"'
-    )
+    looks_english = len(terms(situation.question)) < len(situation.meaning.text.split())
+    language = "" if looks_english else ", and I only read English"
+    return f'I did not understand that{language}. {CAN_HELP} Try "Where is my order?"'
 
 
 def _policy(situation: Situation) -> str:

@@ -31,20 +31,30 @@ def _about_an_order(write: Callable[[Situation, Record, str], str]) -> Callable[
                 f"I cannot find {wanted} on your account. Please check the number in your "
                 'confirmation email, or ask me to "show my orders".'
             )
+        product = None if situation.named_order else situation.meaning.product
+        not_found = f'I cannot find "{product}" among your orders.'
+        if product and situation.task != "shipment":
+            return f"{not_found} {_list_orders(situation)}"
         text = write(situation, order, f"order {order['id']} ({order['item']})")
+        if product:
+            return f"{not_found} Here is your latest parcel instead. {text}"
         guessed = situation.named_order is None
         return f"{text} If you meant another order, tell me its number." if guessed else text
 
     return answer
 
 
+def _list_orders(situation: Situation) -> str:
+    listed = "; ".join(
+        f"order {order['id']} ({order['item']}), Rs {order['total_rupees']:,}, {order['status']}"
+        for order in situation.orders
+    )
+    return f"Here are your orders, newest first: {listed}."
+
+
 def describe(situation: Situation) -> str:
     if situation.orders and not situation.named_order and "all_orders" in situation.meaning.signs:
-        listed = "; ".join(
-            f"order {each['id']} ({each['item']}), Rs {each['total_rupees']:,}, {each['status']}"
-            for each in situation.orders
-        )
-        return f"Here are your orders, newest first: {listed}."
+        return _list_orders(situation)
     return _describe_one(situation)
 
 

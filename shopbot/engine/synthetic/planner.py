@@ -46,12 +46,17 @@ def _main_read(situation: Situation) -> Read:
             return PROFILE, {}
         case "case":
             return CASES, {}
+        case "shipment" if situation.order_number:
+            return SHIPMENT, {"order_id": situation.order_number}
         case _:
             return ORDERS, {"order_id": situation.order_number} if situation.order_number else {}
 
 
 def _follow_on_reads(situation: Situation) -> list[Read]:
     match situation.task:
+        case "shipment" if situation.order_number:
+            number = {"order_id": situation.order_number}
+            return [(SHIPMENT, number), (ORDERS, number)]
         case "shipment" if situation.order:
             return [(SHIPMENT, {"order_id": situation.order["id"]})]
         case "return" if situation.order:

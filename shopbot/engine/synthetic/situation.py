@@ -104,7 +104,7 @@ class Situation:
             return next(iter(self.orders), None)
         if order := self._best_match(self.orders, "item"):
             return order
-        if self.meaning.follows_on:
+        if self.meaning.follows_on and not self.meaning.product:
             earlier = reversed(self.texts("earlier_answer"))
             number = next(filter(None, (_order_number(text.lower()) for text in earlier)), None)
             return next((order for order in self.orders if order["id"] == number), None)
