@@ -16,7 +16,7 @@ def load_cases(fixtures: Path) -> dict[str, Case]:
 
 def find_case(fixtures: Path, name: str) -> Case:
     """`name` is a case's id or the path of a case file."""
-    if name.endswith(".toml"):
+    if name.lower().endswith(".toml"):
         return load(Case, Path(name))
     cases = load_cases(fixtures)
     if name not in cases:

@@ -77,7 +77,10 @@ def _print_trial(dossier: Dossier, variant: str, result: Trial) -> None:
     ]
     print_table(
         [dossier.case.title, "healthy", variant],
-        [[without_marks(f.measure.label), f.show(f.before), f.show(f.after)] for f in figures],
+        [
+            [without_marks(f.measure.label), f.measure.show(f.before), f.measure.show(f.after)]
+            for f in figures
+        ],
     )
     print_table(
         ["Check", "Value", "Limit", "Result"],

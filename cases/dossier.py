@@ -8,7 +8,7 @@ from cases.measures import MEASURES, Measure
 from cases.schema import Case
 from costlab.core.gate.decision import Decision, Verdict
 from costlab.core.schema import InputError
-from costlab.core.units import Unit, show
+from costlab.core.units import Unit
 from costlab.core.unknown import Figure, difference, exact, increase
 from shopbot.engine.release import Change, Release
 from shopbot.engine.runs import Plan, Run, Runner
@@ -37,9 +37,6 @@ class Comparison:
             return 1
         return max(exact(self.before) or 0, exact(self.after) or 0)
 
-    def show(self, figure: Figure) -> str:
-        return show(figure, self.measure.unit)
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -59,8 +56,14 @@ class Dossier:
         self.world = world
         self.runner = runner
         traffic = case.traffic
-        if traffic.suite not in world.suites or case.policy not in world.policies:
-            raise InputError(f"{case.id}: its suite or its policy is not in the fixtures.")
+        for kind, name, known in (
+            ("suite", traffic.suite, world.suites),
+            ("policy", case.policy, world.policies),
+        ):
+            if name not in known:
+                raise InputError(
+                    f"{case.id}: there is no {kind} {name!r}. Choose from: {', '.join(known)}."
+                )
         self.policy = world.policies[case.policy]
         self.trial_questions = world.suites[traffic.suite].questions
         self.scene_questions = self._questions(traffic.scene)

@@ -51,9 +51,6 @@ class Readings:
         closed = exact(ratio(difference(self.shipped, self.changed), gap))
         return closed is not None and closed >= share
 
-    def show(self, figure: Figure) -> str:
-        return show(figure, self.measure.unit)
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -150,5 +147,5 @@ def examine(dossier: Dossier, charge: Charge) -> Finding:
 def _went(readings: Readings, start: Figure, end: Figure) -> str:
     label = without_marks(readings.measure.label)
     if start == end:
-        return f"{label}: stayed at {readings.show(start)}."
-    return f"{label}: from {readings.show(start)} to {readings.show(end)}."
+        return f"{label}: stayed at {readings.measure.show(start)}."
+    return f"{label}: from {readings.measure.show(start)} to {readings.measure.show(end)}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from costlab.core.pricing import PriceTable
-from costlab.core.units import Unit
+from costlab.core.units import Unit, show
 from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
 from shopbot.engine.runs import ChatResult, Run
 
@@ -17,6 +17,9 @@ class Measure:
     label: str
     unit: Unit
     read: Read
+
+    def show(self, figure: Figure) -> str:
+        return show(figure, self.unit)
 
 
 def _per_chat(count: Callable[[ChatResult], Count]) -> Read:

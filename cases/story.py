@@ -42,6 +42,6 @@ def _figure(dossier: Dossier, name: str) -> str:
     )
     if side == "rise":
         return show(figures.rise, Unit.SHARE)
-    return figures.show(
+    return figures.measure.show(
         {"healthy": figures.before, "extra": figures.extra}.get(side, figures.after)
     )

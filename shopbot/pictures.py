@@ -10,7 +10,7 @@ from costlab.core import pricing
 from costlab.core.unknown import Figure, Money, Unknown, difference, increase, known_part
 from costlab.core.usage import Category
 
-LONGEST = 360
+LONGEST = 340
 LABEL_HEIGHT = 40
 CHALK_CLEARANCE = 23
 HOLE_SHARE = Decimal("0.12")

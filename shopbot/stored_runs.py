@@ -10,16 +10,19 @@ from costlab.core.trace import Trace
 from shopbot.engine.runs import ChatResult, Plan, Run, Runner, execute
 from shopbot.models import StoredRun, StoredTrace
 
+SMALL_RUN = 12
 RESULTS = TypeAdapter(list[ChatResult])
 
 
 class StoredRunner(Runner):
     def __init__(self) -> None:
-        self._run = lru_cache(maxsize=128)(_load_or_execute)
-        self._trace = lru_cache(maxsize=128)(_load_trace)
+        # Lab runs are small and many. Trials are large, and the open bench makes any number.
+        self._small_run = lru_cache(maxsize=256)(_load_or_execute)
+        self._large_run = lru_cache(maxsize=16)(_load_or_execute)
+        self._trace = lru_cache(maxsize=32)(_load_trace)
 
     def run(self, plan: Plan) -> Run:
-        return self._run(plan)
+        return (self._small_run if len(plan.questions) <= SMALL_RUN else self._large_run)(plan)
 
     def trace(self, plan: Plan, index: int) -> Trace:
         return self._trace(plan, index)

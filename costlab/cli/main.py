@@ -1,5 +1,7 @@
 """The `costlab` launcher. Each package owns its commands; they are loaded only when run."""
 
+import gc
+import os
 import pkgutil
 import sys
 
@@ -28,6 +30,10 @@ def costlab() -> None:
 
 
 def main() -> None:
+    # Most of a command's time is imports, which make many objects and almost no garbage,
+    # and which start a pool of linear algebra threads that nothing here uses.
+    gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from costlab.core.schema import InputError
 
     try:
@@ -35,3 +41,5 @@ def main() -> None:
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection on its way out.

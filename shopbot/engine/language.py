@@ -79,7 +79,7 @@ class Reader:
     def __init__(self, language: Language) -> None:
         self._language = language
         # An agent loop asks about the same message on each of its calls.
-        self._read = lru_cache(maxsize=2048)(self._read_uncached)
+        self._read = lru_cache(maxsize=512)(self._read_uncached)
 
     def understand(self, message: str, earlier: Sequence[str] = ()) -> Meaning:
         """`earlier` holds the customer's previous messages, oldest first."""

@@ -58,10 +58,9 @@ class PromptBuilder:
         blocks = [Block(kind="tools", text=DEFINITIONS)]
         cached_blocks = 0
         for section in self._settings.order:
-            if section == "passages":
-                text = self._passages
-            else:
-                text = Template(self._templates[section]).safe_substitute(self._facts, time=time)
+            text = self._passages if section == "passages" else self._templates[section]
+            if section != "passages" and "$" in text:
+                text = Template(text).safe_substitute(self._facts, time=time)
             if text:
                 blocks.append(Block(kind=section, text=text))
             if section == self._settings.cache_after:

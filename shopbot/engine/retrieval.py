@@ -20,7 +20,7 @@ class Passage(Frozen):
     """Whole rules under their page's title, as the model is shown them."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def terms(text: str) -> tuple[str, ...]:
     words = [word for word in re.findall(r"\w+", text.lower()) if word not in _STOPWORDS]
     # A stemmer cannot be shared between threads, and costs little to make.

@@ -43,7 +43,7 @@ def find_replay(cookies: Mapping[str, str], kind: str, reference: str) -> Replay
     return replay
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def frames_of(replay: Replay) -> list[str]:
     lanes = [(lane.label, steps_of(lane.trace)) for lane in replay.lanes]
     scale = max(known_part(lane.trace.total) for lane in replay.lanes)

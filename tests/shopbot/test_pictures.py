@@ -21,14 +21,16 @@ def test_receipts_are_to_scale_and_their_labels_never_collide(healthy, shipped):
     body = pictures.body(healthy, [shipped])
     longest = max(body.healthy.charge, body.subject.charge)
     for strip in (body.healthy, body.subject):
-        assert strip.length == pytest.approx(float(strip.charge / longest) * 360, abs=0.05)
+        assert strip.length == pytest.approx(
+            float(strip.charge / longest) * pictures.LONGEST, abs=0.05
+        )
         assert all(b.label_at - a.label_at > 39.9 for a, b in pairwise(strip.bands))
 
 
 def test_each_fix_tears_off_what_it_saved():
-    stages = [dict.fromkeys(Category, Decimal(n)) for n in (9, 6, 5)]
+    stages = [dict.fromkeys(Category, Decimal(n)) for n in (10, 7, 6)]
     body = pictures.body(stages[-1], stages)
-    assert [(piece.charge, piece.length) for piece in body.torn] == [(-4, 40), (-12, 120)]
+    assert [(piece.charge, piece.length) for piece in body.torn] == [(-4, 34), (-12, 102)]
 
 
 def test_an_unknown_charge_is_a_hole_and_never_an_empty_bar(ask):

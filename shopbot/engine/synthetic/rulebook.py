@@ -48,7 +48,7 @@ class Rulebook:
         return next(filter(None, (re.search(pattern, rule.text) for rule in self._rules)), None)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def _rules(passages: str) -> list[Rule]:
     return [
         Rule(text, frozenset(terms(heading)), frozenset(terms(f"{heading} {text}")))
