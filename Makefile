@@ -26,7 +26,7 @@ install: .venv/installed
 COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
 pins:
 	$(COMPILE) --group build --output-file requirements.txt
-	$(COMPILE) --group build --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) --group build --all-extras --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "costlab needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'

@@ -13,7 +13,8 @@ from contextlib import contextmanager
 import httpx
 from websockets.sync.client import connect
 
-from tests.support import CASE, CASE_URL, Server, costlab, hidden, serving
+from costlab.cli.child import Server, serving
+from tests.support import CASE, CASE_URL, costlab, hidden
 
 PLAYERS = 20
 REPEATS = 7

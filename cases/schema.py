@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -26,6 +26,7 @@ def _one_of(names: Collection[str]) -> AfterValidator:
 
 
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=60)]
+Length = Annotated[int, Field(ge=1, le=240)]
 MeasureName = Annotated[str, _one_of(MEASURES)]
 
 
@@ -131,6 +132,30 @@ class Debrief(Frozen):
         return {name.capitalize(): text for name, text in self.model_dump(by_alias=True).items()}
 
 
+class Misconception(Frozen):
+    belief: str
+    answer: str
+
+
+class Minutes(Frozen):
+    """How long a workshop spends on each part."""
+
+    prologue: Length = 15
+    case_file: Length = 5
+    crime_scene: Length = 30
+    lab: Length = 30
+    verdict: Length = 15
+    debrief: Length = 25
+
+
+class Facilitation(Frozen):
+    """For the presenter's console and the printable pack. Players never see it."""
+
+    minutes: Minutes = Minutes()
+    misconceptions: tuple[Misconception, ...] = ()
+    questions: tuple[str, ...] = ()
+
+
 class Case(Frozen):
     format: Literal[1]
     id: Slug
@@ -149,6 +174,7 @@ class Case(Frozen):
     """The variant that closes the case."""
     guards: tuple[Guard, ...] = Field(min_length=2)
     debrief: Debrief
+    facilitation: Facilitation = Facilitation()
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -170,6 +196,9 @@ class Case(Frozen):
     @property
     def culprits(self) -> list[Layer]:
         return [layer for layer, suspect in self.suspects.items() if suspect.guilty]
+
+    def suspect(self, layer: str) -> Suspect:
+        return self.suspects[cast(Layer, layer)]
 
     def named(self, charge_ids: Iterable[str]) -> list[Charge]:
         charges = self.charges

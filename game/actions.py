@@ -9,7 +9,7 @@ from django.db import transaction
 from costlab.core.schema import InputError
 from game import rules
 from game.editions import Edition
-from game.models import GateTrial, Investigation
+from game.models import GateTrial
 from game.play import Play
 from game.rules import Stage
 from shopbot.engine.release import Change
@@ -21,10 +21,10 @@ MOST_TRIALS_A_MINUTE = 20
 
 
 @contextmanager
-def _locked(play: Play, stage: Stage) -> Iterator[Play]:
+def _locked(play: Play, stage: Stage, opens: Stage | None = None) -> Iterator[Play]:
     """The game as it is now, which nobody else can change until the block ends."""
     with transaction.atomic():
-        fresh = Play(Investigation.objects.select_for_update().get(pk=play.investigation.pk))
+        fresh = play.begin_action(opens)
         if not fresh.progress.may_enter(stage):
             raise InputError(f"You have not reached the {stage.label} yet.")
         yield fresh
@@ -40,11 +40,15 @@ def open_case(visitor: Visitor, edition: Edition, *, start_over: bool = False) -
 
 
 def accept_brief(play: Play) -> None:
-    Investigation.objects.filter(pk=play.investigation.pk).update(briefed=True)
+    with _locked(play, Stage.CASE_FILE) as play:
+        play.investigation.briefed = True
+        play.investigation.save(update_fields=["briefed"])
 
 
 def reproduce(play: Play) -> None:
-    Investigation.objects.filter(pk=play.investigation.pk, briefed=True).update(reproduced=True)
+    with _locked(play, Stage.CRIME_SCENE) as play:
+        play.investigation.reproduced = True
+        play.investigation.save(update_fields=["reproduced"])
 
 
 def label(play: Play, suspect: str, label: str) -> Play:
@@ -71,7 +75,7 @@ def accuse(play: Play, suspect: str, charge_id: str) -> None:
     if charge is None or charge.layer != suspect:
         raise InputError("Choose a suspect and one of their six changes. No Life was lost.")
     outcome = play.finding(charge_id).outcome
-    with _locked(play, Stage.LINEUP) as play:
+    with _locked(play, Stage.LINEUP, opens=Stage.LAB) as play:
         play.investigation.accusations.get_or_create(
             charge=charge_id, defaults={"outcome": outcome, "after_closing": play.progress.closed}
         )
@@ -107,7 +111,7 @@ def try_guard(play: Play, guard_id: str) -> Play:
 def _send(play: Play, changes: Sequence[Change], now: datetime) -> GateTrial:
     result = play.dossier.trial(play.dossier.fixed(changes))
     settings = {change.setting: change.value for change in changes}
-    with _locked(play, Stage.LAB) as play:
+    with _locked(play, Stage.LAB, opens=Stage.VERDICT) as play:
         trial = next((trial for trial in play.trials if trial.changes == settings), None)
         trial = trial or GateTrial(
             investigation=play.investigation, number=len(play.trials) + 1, changes=settings

@@ -14,7 +14,10 @@ class StoredEdition(models.Model):
 class Investigation(models.Model):
     """One play of one case. Starting over adds another, and the latest is the one in play."""
 
-    visitor = models.ForeignKey(Visitor, on_delete=models.CASCADE, related_name="investigations")
+    visitor = models.ForeignKey(
+        Visitor, on_delete=models.CASCADE, related_name="investigations", null=True
+    )
+    """None if it belongs to a team in a room."""
     case_id = models.CharField(max_length=60)
     edition = models.ForeignKey(StoredEdition, on_delete=models.PROTECT)
     briefed = models.BooleanField(default=False)

@@ -30,6 +30,9 @@ class Contact:
 
 
 class Play:
+    is_self_paced = True
+    """Whether its player walks through the case's pages. In a talk, the presenter leads."""
+
     def __init__(self, investigation: Investigation) -> None:
         self.investigation = investigation
         edition = stored_edition(investigation.edition_id)
@@ -40,6 +43,18 @@ class Play:
     def find(cls, visitor: Visitor | None, case_id: str) -> "Play | None":
         latest = visitor and visitor.investigations.filter(case_id=case_id).order_by("id").last()
         return cls(latest) if latest else None
+
+    @property
+    def address(self) -> str:
+        """Names this game in its player's URLs."""
+        return self.case.id
+
+    def begin_action(self, opens: Stage | None) -> "Play":
+        """The game as it is now, locked until the transaction ends. `opens` is where it leads."""
+        return Play(self.lock())
+
+    def lock(self) -> Investigation:
+        return Investigation.objects.select_for_update().get(pk=self.investigation.pk)
 
     @cached_property
     def trials(self) -> list[GateTrial]:
@@ -60,7 +75,7 @@ class Play:
         )
 
     def url(self, stage: Stage) -> str:
-        return reverse(stage.slug, args=[self.case.id])
+        return reverse(stage.slug, args=[self.address])
 
     @property
     def next_stage(self) -> Stage:
@@ -95,6 +110,20 @@ class Play:
     def finding(self, charge_id: str) -> Finding:
         return examine(self.dossier, self.case.charges[charge_id])
 
+    @property
+    def notebook(self) -> list[tuple[Charge, Outcome]]:
+        charges = self.case.charges
+        return [(charges[attempt.charge], attempt.outcome) for attempt in self.progress.attempts]
+
+    @property
+    def confirmed_charges(self) -> list[Charge]:
+        return self.case.named(attempt.charge for attempt in self.progress.confirmed)
+
+    @property
+    def latest_fix(self) -> list[Charge]:
+        """Each suspect's latest change, preferring one that keeps the release's purpose."""
+        return list({c.layer: c for c in (*self.confirmed_charges, *self.usable_charges)}.values())
+
     @cached_property
     def usable_charges(self) -> list[Charge]:
         """Confirmed charges that keep the release's purpose."""
@@ -107,11 +136,32 @@ class Play:
         return [(step, getattr(self.case.suspects[layer].hints, step)) for layer, step in taken]
 
     @property
-    def next_hint(self) -> str | None:
+    def wanted(self) -> list[Layer]:
+        """The culprits that hints may be about."""
         solved = {charge.layer for charge in self.usable_charges}
         unsolved = [layer for layer in self.case.culprits if layer not in solved]
-        wanted = self.progress.at_large(self.case.culprits) or unsolved
-        return rules.next_hint(wanted, self.investigation.hints)
+        return self.progress.at_large(self.case.culprits) or unsolved
+
+    @property
+    def next_hint(self) -> str | None:
+        return rules.next_hint(self.wanted, self.investigation.hints)
+
+    @property
+    def live_hint(self) -> str | None:
+        """The latest hint, until its culprit is dealt with."""
+        taken = self.investigation.hints
+        return self.hints[-1][1] if taken and taken[-1].partition(".")[0] in self.wanted else None
+
+    @property
+    def hints_ran_out(self) -> bool:
+        return bool(self.wanted) and self.next_hint is None
+
+    @property
+    def untested_answer(self) -> Charge | None:
+        """The next part of the case's own fix. It is the solution, so only a host may see it."""
+        return next(
+            (c for c in self.case.variant(self.case.fix) if not self.outcome_of(c.id)), None
+        )
 
     @property
     def next_hint_step(self) -> str:

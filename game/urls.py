@@ -46,5 +46,5 @@ urlpatterns = [
     path("prologue/<int:question>/cache/", prologue.cache, name="prologue-cache"),
     path("resume/", resume.show_link, name="resume"),
     path("resume/<slug:key>/", resume.follow_link, name="resume"),
-    path("cases/<slug:case_id>/", include(case_patterns)),
+    path("cases/<slug:address>/", include(case_patterns)),
 ]

@@ -14,7 +14,15 @@ class TooFast(InputError):
     pass
 
 
-STATUSES = {BrokenFixtures: 503, TooFast: 429}
+class Refused(InputError):
+    """A fair request, which the state of things does not allow."""
+
+
+STATUSES = {BrokenFixtures: 503, TooFast: 429, Refused: 409}
+
+
+def status_of(error: InputError) -> int:
+    return STATUSES.get(type(error), 400)
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -45,7 +53,7 @@ class ErrorMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, InputError):
             return None
-        return refuse(request, STATUSES.get(type(error), 400), "That did not work", str(error))
+        return refuse(request, status_of(error), "That did not work", str(error))
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -14,9 +14,14 @@ COOKIE_LIFE = timedelta(days=400)
 View = Callable[..., HttpResponse]
 
 
-def find_visitor(cookies: Mapping[str, str]) -> Visitor | None:
+def token_in(cookies: Mapping[str, str]) -> str:
     token = cookies.get(COOKIE, "")
-    return Visitor.objects.filter(token=token).first() if token and token.isprintable() else None
+    return token if token.isprintable() else ""
+
+
+def find_visitor(cookies: Mapping[str, str]) -> Visitor | None:
+    token = token_in(cookies)
+    return next(iter(Visitor.objects.filter(token=token)), None) if token else None
 
 
 def remember(request: HttpRequest, response: HttpResponse, visitor: Visitor) -> HttpResponse:

@@ -9,13 +9,14 @@ from hypothesis import settings
 
 from cases.catalogue import find_case
 from cases.dossier import Dossier
+from costlab.cli.child import serving
 from costlab.paths import ROOT
 from shopbot.engine.agent import answer
 from shopbot.engine.release import Change
 from shopbot.engine.runs import Runner
 from shopbot.engine.synthetic.source import SyntheticSource
 from shopbot.engine.world import load_world
-from tests.support import CASE, serving
+from tests.support import CASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,34 +3,12 @@
 import os
 import re
 import subprocess
-import sys
-from contextlib import contextmanager
-from dataclasses import dataclass
 
+from costlab.cli.child import COSTLAB
 from costlab.paths import ROOT
 
 CASE = "expensive-greeting"
 CASE_URL = f"/cases/{CASE}"
-COSTLAB = [sys.executable, "-m", "costlab"]
-
-
-@dataclass
-class Server:
-    url: str
-    process: subprocess.Popen
-
-
-@contextmanager
-def serving(data_dir, command=(*COSTLAB, "serve", "--port", "0")):
-    environment = {**os.environ, "COSTLAB_DATA_DIR": str(data_dir)}
-    environment.pop("DJANGO_SETTINGS_MODULE", None)
-    with subprocess.Popen(
-        command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield Server(re.search(r"http://[^/]+", process.stdout.readline())[0], process)
-        finally:
-            process.terminate()
 
 
 def costlab(*arguments, **environment):

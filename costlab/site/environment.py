@@ -1,13 +1,15 @@
-"""The COSTLAB_ environment variables, and the data folder."""
+"""The environment variables, and the data folder."""
 
 import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import ValidationError
+from pydantic import AnyHttpUrl, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from costlab.core.schema import InputError
@@ -20,6 +22,43 @@ class Environment(BaseSettings):
     debug: bool = False
     allowed_hosts: str = ""
     """Host names to answer to besides loopback, separated by commas."""
+    public_url: AnyHttpUrl | None = None
+    """Where a proxy serves the site."""
+    database_url: str = Field("", validation_alias="DATABASE_URL")
+    redis_url: str = Field("", validation_alias="REDIS_URL")
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_an_origin(cls, url: AnyHttpUrl | None) -> AnyHttpUrl | None:
+        if url and (url.path != "/" or url.query or url.fragment or url.username):
+            raise ValueError("give only the scheme and host, as in https://lab.example.org")
+        return url
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: str) -> str:
+        return _service_url(url, ("postgresql", "postgres"), "psycopg")
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: str) -> str:
+        return _service_url(url, ("redis", "rediss", "unix"), "redis")
+
+
+def _service_url(url: str, schemes: tuple[str, ...], driver: str) -> str:
+    """No message repeats the URL, which may hold a password."""
+    if not url:
+        return url
+    try:
+        parts = urlsplit(url)
+        scheme, _ = parts.scheme, parts.port
+    except ValueError:
+        raise ValueError("it is not a URL; percent-encode any symbols in the password") from None
+    if scheme not in schemes:
+        raise ValueError(f"it must start with {schemes[0]}://")
+    if find_spec(driver) is None:
+        raise ValueError('it needs the cluster extra, as in: pip install ".[cluster]"')
+    return url
 
 
 def read_environment() -> Environment:
@@ -27,7 +66,9 @@ def read_environment() -> Environment:
         return Environment()
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(f"COSTLAB_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from error
+        name = str(problem["loc"][0])
+        variable = name if name.isupper() else f"COSTLAB_{name.upper()}"
+        raise InputError(f"{variable}: {problem['msg'].removeprefix('Value error, ')}.") from None
 
 
 def secret_key(data_dir: Path) -> str:

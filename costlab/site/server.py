@@ -1,22 +1,23 @@
 """Prepares the database and runs Daphne."""
 
 import gc
-import ipaddress
 from typing import Any
 
 import click
-import ifaddr
 
 from daphne.server import Server  # isort: skip  (it must install Twisted's reactor first)
 from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.core.management import call_command
+from django.db import OperationalError, connection
 from django.utils.module_loading import import_string
 
 from costlab.core.schema import InputError
+from costlab.site import network
 
 EVERY_INTERFACE = "0.0.0.0"
 LISTEN_BACKLOG = 4096
+START_UP_LOCK = 20410
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
@@ -59,19 +60,24 @@ class LabServer(Server):  # type: ignore[misc]
 
 
 def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
-    addresses = _lan_addresses() if host == EVERY_INTERFACE else []
-    settings.ALLOWED_HOSTS += addresses
-    call_command("migrate", verbosity=0, skip_checks=True)
-    import_string(settings.WARM_UP)()
+    settings.LISTENS_ON_LAN = host == EVERY_INTERFACE
+    network.open_files_limit()
+    host_path = _prepare_database()
     from costlab.site.asgi import application
+
+    saved_in = settings.DATA_DIR if connection.vendor == "sqlite" else "PostgreSQL"
 
     def announce() -> None:
         bound_port = server.listening_addresses[0][1]
         name = "127.0.0.1" if host == EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-        click.echo(f"costlab is ready at http://{name}:{bound_port}/")
-        for address in addresses:
-            click.echo(f"On this network: http://{address}:{bound_port}/")
-        click.echo(f"Progress is saved in {settings.DATA_DIR}. Press Ctrl+C to stop.")
+        origin = f"http://{name}:{bound_port}"
+        lines = [
+            f"costlab is ready at {origin}/",
+            f"Private host link, to make rooms: {settings.PUBLIC_URL or origin}{host_path}",
+            *(f"On this network: http://{ip}:{bound_port}/" for ip in network.lan_addresses()),
+            f"Progress is saved in {saved_in}. Press Ctrl+C to stop.",
+        ]
+        click.echo("\n".join(lines))
 
     interface = host.replace(":", r"\:")
     server = LabServer(
@@ -79,6 +85,9 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
         endpoints=[f"tcp:port={port}:interface={interface}:backlog={LISTEN_BACKLOG}"],
         signal_handlers=signal_handlers,
         ready_callable=announce,
+        # A whole hall connects at once, and some of it over a poor signal.
+        websocket_handshake_timeout=30,
+        websocket_connect_timeout=30,
     )
     # What is loaded by now lives for ever, so the garbage collector need not keep visiting it.
     gc.collect()
@@ -88,7 +97,16 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
         raise InputError(f"Cannot listen on port {port}: {server.failure}. Choose another port.")
 
 
-def _lan_addresses() -> list[str]:
-    found = (ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips)
-    parsed = (ipaddress.ip_address(ip) for ip in found if isinstance(ip, str))
-    return [str(ip) for ip in parsed if not ip.is_loopback and not ip.is_link_local]
+def _prepare_database() -> str:
+    """Returns the host link's path."""
+    try:
+        if connection.vendor == "postgresql":
+            # Processes that start together take turns. Closing the connection lets the next one in.
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [START_UP_LOCK])
+        call_command("migrate", verbosity=0, skip_checks=True)
+        import_string(settings.WARM_UP)()
+        return str(import_string(settings.HOST_PATH)())
+    except OperationalError as error:
+        raise InputError(f"Cannot use the database: {str(error).splitlines()[0]}") from error
+    finally:
+        connection.close()

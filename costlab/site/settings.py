@@ -1,3 +1,7 @@
+from typing import Any
+
+import dj_database_url
+
 from costlab.paths import ROOT
 from costlab.site.environment import read_environment, secret_key
 
@@ -11,9 +15,19 @@ ALLOWED_HOSTS = [
     "[::1]",
     *_environment.allowed_hosts.replace(",", " ").split(),
 ]
+LISTENS_ON_LAN = False
+"""The server sets this when it starts."""
+
+PUBLIC_URL = str(_environment.public_url or "").rstrip("/")
+if _environment.public_url:
+    ALLOWED_HOSTS.append(str(_environment.public_url.host))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    CSRF_COOKIE_SECURE = _environment.public_url.scheme == "https"
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 INSTALLED_APPS = [
     "game",
+    "game.rooms",
     "shopbot",
     "django.contrib.staticfiles",
     "django_htmx",
@@ -48,7 +62,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "costlab.sqlite3",
@@ -61,6 +75,11 @@ DATABASES = {
         },
     }
 }
+if _environment.database_url:
+    DATABASES["default"] = dj_database_url.parse(
+        _environment.database_url, conn_max_age=None, conn_health_checks=True
+    )
+REDIS_URL = _environment.redis_url
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -95,4 +114,6 @@ LOGGING = {
 WARM_UP = "game.editions.warm_up"
 CHAT_RELEASES = "game.access.chat_releases"
 JOURNEY_FINDERS = {"chat": "shopbot.chats.find_replay", "case": "game.access.find_replay"}
-WEBSOCKET_ROUTES = "shopbot.urls.websocket_urlpatterns"
+WEBSOCKET_ROUTES = ["game.rooms.urls.websocket_urlpatterns", "shopbot.urls.websocket_urlpatterns"]
+WAITING_ROUTES = "game.rooms.urls.waiting_urlpatterns"
+HOST_PATH = "game.rooms.hosts.host_path"

@@ -10,6 +10,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("healthz", healthz),
+    path("", include("game.rooms.urls")),
     path("", include("game.urls")),
     path("", include("shopbot.urls")),
 ]

@@ -1,13 +1,13 @@
 from django import template
 from django.urls import reverse
 
-from cases.schema import Case
+from game.play import Play
 
 register = template.Library()
 
 
 @register.simple_tag
-def replay_url(case: Case, kind: str, index: int, name: object = None) -> str:
+def replay_url(play: Play, kind: str, index: int, name: object = None) -> str:
     """The address that `game.access.find_replay` reads."""
     run = kind if name is None else f"{kind}.{name}"
-    return reverse("journey", args=["case", f"{case.id}/{run}/{index}"])
+    return reverse("journey", args=["case", f"{play.address}/{run}/{index}"])

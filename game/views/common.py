@@ -9,10 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from game.addresses import find_play
 from game.play import Play
 from game.rules import Stage
-from shopbot import pictures
-from shopbot.engine.runs import Run
 from shopbot.errors import go_to
 from shopbot.visitors import View, find_visitor
 
@@ -36,10 +35,10 @@ def needs(stage: Stage, *, closed: bool = False) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def guarded(request: HttpRequest, case_id: str, **kwargs: Any) -> HttpResponse:
-            play = Play.find(find_visitor(request.COOKIES), case_id)
-            if play is None:
-                return go_to(request, reverse("map", args=[case_id]))
+        def guarded(request: HttpRequest, address: str, **kwargs: Any) -> HttpResponse:
+            play = find_play(find_visitor(request.COOKIES), address)
+            if play is None or not play.is_self_paced:
+                return go_to(request, reverse("map", args=[address]))
             if not play.progress.may_enter(stage) or (closed and not play.progress.closed):
                 return go_to(request, play.next_url)
             return view(request, play, **kwargs)
@@ -52,8 +51,3 @@ def needs(stage: Stage, *, closed: bool = False) -> Callable[[View], View]:
 def show(request: HttpRequest, play: Play, stage: Stage, page: str, **context: Any) -> HttpResponse:
     frame = {"play": play, "case": play.case, "stage": stage, "places": places(play)}
     return render(request, f"game/{page}", {**frame, **context})
-
-
-def body_of(healthy: Run, *stages: Run) -> pictures.Body:
-    """The average chat of each run, as receipts."""
-    return pictures.body(healthy.charge_per_case, [run.charge_per_case for run in stages])

@@ -2,34 +2,22 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from cases.exhibits import display, scene_traces
-from game import actions, rules
+from cases.exhibits import scene_traces
+from game import actions, evidence, rules
 from game.play import Play
 from game.rules import Stage
-from game.views.common import body_of, needs, show
+from game.views.common import needs, show
 from shopbot.errors import is_htmx
 from shopbot.journey.steps import steps_of
-
-OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
 
 
 @require_safe
 @needs(Stage.CRIME_SCENE)
 def crime_scene(request: HttpRequest, play: Play) -> HttpResponse:
-    dossier = play.dossier
     if not play.progress.reproduced:
-        questions = dossier.scene_questions
+        questions = play.dossier.scene_questions
         return show(request, play, Stage.CRIME_SCENE, "reproduce.html", questions=questions)
-    healthy, shipped = dossier.scene
-    return show(
-        request,
-        play,
-        Stage.CRIME_SCENE,
-        "crime_scene.html",
-        comparisons=[dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
-        body=body_of(healthy, shipped),
-        chats=list(zip(healthy.results, shipped.results, strict=True)),
-    )
+    return show(request, play, Stage.CRIME_SCENE, "crime_scene.html", **evidence.scene(play))
 
 
 @require_POST
@@ -45,7 +33,7 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
     dossier, layers = play.dossier, list(play.case.suspects)
     if layer not in layers:
         raise Http404
-    suspect, questions = play.case.suspects[layer], dossier.scene_questions
+    questions = dossier.scene_questions
     chat = next((n for n in range(len(questions)) if str(n) == request.GET.get("chat")), 0)
     steps = steps_of(scene_traces(dossier, chat)["After"])
     return show(
@@ -53,11 +41,7 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
         play,
         Stage.CRIME_SCENE,
         "contact.html",
-        layer=layer,
-        suspect=suspect,
-        displays=[display(dossier, exhibit, chat) for exhibit in suspect.exhibits],
-        questions=questions,
-        chat=chat,
+        **evidence.exhibits(play, layer, chat),
         step=next((number for number, step in enumerate(steps) if step.layer == layer), 0),
         following=next(iter(layers[layers.index(layer) + 1 :]), None),
         labels=rules.LABELS,
@@ -71,6 +55,6 @@ def label(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
     chosen = request.POST.get("label", "")
     play = actions.label(play, layer, chosen)
     if not is_htmx(request):
-        return redirect("contact", play.case.id, layer)
+        return redirect("contact", play.address, layer)
     context = {"layer": layer, "labels": rules.LABELS, "label": chosen}
     return show(request, play, Stage.CRIME_SCENE, "contact.html#label", **context)

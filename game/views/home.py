@@ -3,9 +3,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from game import actions
+from game.addresses import find_play, room_key
 from game.editions import Edition, current_editions
+from game.evidence import body_of
 from game.play import Play
-from game.views.common import body_of, places
+from game.rooms.seats import open_seat
+from game.views.common import places
 from shopbot.models import Visitor
 from shopbot.visitors import find_visitor, with_visitor
 
@@ -19,31 +22,37 @@ def first_edition() -> Edition:
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     edition = first_edition()
-    play = Play.find(find_visitor(request.COOKIES), edition.case.id)
+    visitor = find_visitor(request.COOKIES)
+    play = Play.find(visitor, edition.case.id)
     shown = play or edition
     trial = shown.dossier.trial(shown.dossier.shipped)
     context = {"play": play, "case": shown.case, "body": body_of(trial.baseline, trial.candidate)}
-    return render(request, "game/home.html", context)
+    return render(request, "game/home.html", {**context, "seat": open_seat(visitor)})
 
 
 @require_safe
 def carry_on(request: HttpRequest) -> HttpResponse:
     visitor = find_visitor(request.COOKIES)
     latest = visitor.investigations.order_by("id").last() if visitor else None
+    seat = open_seat(visitor)
+    if seat and not (latest and latest.created_at > seat.created_at):
+        return redirect("room", seat.room.key)
     return redirect(Play(latest).next_url) if latest else redirect("map", first_edition().case.id)
 
 
 @require_safe
-def case_map(request: HttpRequest, case_id: str) -> HttpResponse:
-    play = Play.find(find_visitor(request.COOKIES), case_id)
-    case = (play or _edition(case_id)).case
+def case_map(request: HttpRequest, address: str) -> HttpResponse:
+    play = find_play(find_visitor(request.COOKIES), address)
+    if (key := room_key(address)) and not (play and play.is_self_paced):
+        return redirect("room", key)
+    case = (play or _edition(address)).case
     return render(request, "game/map.html", {"play": play, "case": case, "places": places(play)})
 
 
 @require_POST
 @with_visitor
-def open_case(request: HttpRequest, visitor: Visitor, case_id: str) -> HttpResponse:
-    play = actions.open_case(visitor, _edition(case_id), start_over="start_over" in request.POST)
+def open_case(request: HttpRequest, visitor: Visitor, address: str) -> HttpResponse:
+    play = actions.open_case(visitor, _edition(address), start_over="start_over" in request.POST)
     return redirect(play.next_url)
 
 

@@ -24,4 +24,4 @@ def lineup(request: HttpRequest, play: Play) -> HttpResponse:
 def accuse(request: HttpRequest, play: Play) -> HttpResponse:
     charge_id = request.POST.get("charge", "")
     actions.accuse(play, request.POST.get("suspect", ""), charge_id)
-    return redirect("lab", play.case.id, charge_id)
+    return redirect("lab", play.address, charge_id)

@@ -19,7 +19,7 @@ def open_bench(request: HttpRequest, play: Play) -> HttpResponse:
     if form.is_valid():
         changes = form.changes_from(play.dossier.shipped)
         trial = actions.send_experiment(play, changes, timezone.now())
-        return redirect("verdict", play.case.id, trial.number)
+        return redirect("verdict", play.address, trial.number)
     response = show(request, play, Stage.LAB, "open_bench.html", form=form)
     response.status_code = 400 if form.errors else 200
     return response

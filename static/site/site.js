@@ -17,6 +17,9 @@ const clicks = {
     definition.querySelector("p").textContent = link.dataset.definition;
     definition.showModal();
   },
+  "[data-print]"() {
+    print();
+  },
   "[data-back]"() {
     history.back();
   },

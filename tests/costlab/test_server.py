@@ -11,7 +11,8 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support import CASE, CASE_URL, costlab, hidden, serving
+from costlab.cli.child import serving
+from tests.support import CASE, CASE_URL, costlab, hidden
 
 SCENE = f"/journey/case/{CASE}/scene/0/"
 
@@ -54,7 +55,10 @@ def test_a_first_start_makes_a_private_secret_and_a_restart_keeps_progress(tmp_p
     assert stat.S_IMODE(secret.stat().st_mode) == 0o600
     before = secret.read_text()
     runserver = (sys.executable, "manage.py", "runserver", "--noreload", "127.0.0.1:0")
-    with serving(tmp_path, runserver) as second, browser(second, cookies=client.cookies) as client:
+    with (
+        serving(tmp_path, command=runserver) as second,
+        browser(second, cookies=client.cookies) as client,
+    ):
         assert "2 Lives" in client.get(f"{CASE_URL}/lab/").text
         assert frames(second, client)
     assert len(before) >= 50

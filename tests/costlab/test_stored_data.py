@@ -7,8 +7,9 @@ from contextlib import closing
 
 import httpx
 
+from costlab.cli.child import serving
 from costlab.paths import ROOT
-from tests.support import CASE, CASE_URL, serving
+from tests.support import CASE, CASE_URL
 
 
 def test_a_game_and_a_chat_from_0_1_open_whole(tmp_path):

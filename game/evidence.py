@@ -1,0 +1,121 @@
+"""What each piece of evidence shows, for a game's pages and a talk's slides alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cases.bench import combine
+from cases.exhibits import display
+from cases.guards import try_guard
+from cases.schema import Charge
+from costlab.core.schema import InputError
+from game.editions import Edition
+from game.models import GateTrial
+from game.play import Play
+from shopbot import pictures
+from shopbot.engine.release import SETTINGS
+from shopbot.engine.runs import Run
+
+Context = dict[str, Any]
+OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
+FIGURES = (
+    "cost_per_resolved",
+    "bulk_cost",
+    "cache_hit_rate_calls",
+    "cache_hit_rate_tokens",
+    "profile_tokens_p95",
+    "resolution_rate",
+)
+
+
+def body_of(healthy: Run, *stages: Run) -> pictures.Body:
+    """The average chat of each run, as receipts."""
+    return pictures.body(healthy.charge_per_case, [run.charge_per_case for run in stages])
+
+
+def bills(play: Play) -> Context:
+    healthy, shipped = (run.results[0] for run in play.dossier.scene)
+    body = pictures.body(healthy.charge, [shipped.charge])
+    return {"healthy": healthy, "shipped": shipped, "body": body}
+
+
+def scene(play: Play) -> Context:
+    healthy, shipped = play.dossier.scene
+    return {
+        "comparisons": [play.dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
+        "body": body_of(healthy, shipped),
+        "chats": list(zip(healthy.results, shipped.results, strict=True)),
+    }
+
+
+def exhibits(play: Play | Edition, layer: str, chat: int) -> Context:
+    suspect = play.case.suspect(layer)
+    return {
+        "layer": layer,
+        "suspect": suspect,
+        "displays": [display(play.dossier, exhibit, chat) for exhibit in suspect.exhibits],
+        "questions": play.dossier.scene_questions,
+        "chat": chat,
+    }
+
+
+def lab_test(play: Play, charge_id: str) -> Context:
+    return {
+        "finding": play.finding(charge_id),
+        "outcome": play.outcome_of(charge_id),
+        "cost_a_life": play.progress.cost_a_life(charge_id),
+        "sample": len(play.dossier.lab_questions),
+    }
+
+
+def bench(play: Play, ticked: Sequence[Charge]) -> Context:
+    context = {"confirmed": play.confirmed_charges, "ticked": ticked}
+    try:
+        combined = combine(play.dossier, ticked)
+    except InputError as clash:
+        return {**context, "clash": str(clash)}
+    run = "+".join(charge.id for charge in ticked)
+    body = body_of(combined.healthy, *combined.stages)
+    return {**context, "combined": combined, "body": body, "bench_run": run}
+
+
+def gate_trial(play: Play, trial: GateTrial) -> Context:
+    dossier = play.dossier
+    result, shipped = dossier.trial(play.release_of(trial)), dossier.trial(dossier.shipped)
+    return {
+        "trial": trial,
+        "result": result,
+        "verdict": result.decision.verdict,
+        "changes": [_describe(play, setting, value) for setting, value in trial.changes.items()],
+        "figures": [
+            (
+                dossier.compare(name, result.baseline, shipped.candidate),
+                dossier.read(name, result.candidate),
+            )
+            for name in FIGURES
+        ],
+        "body": body_of(result.baseline, shipped.candidate, result.candidate),
+        "prices": dossier.world.prices.version,
+    }
+
+
+def guards(play: Play) -> Context:
+    tried = play.investigation.guards
+    tests = [
+        (guard, try_guard(play.dossier, guard) if guard.id in tried else None)
+        for guard in play.case.guards
+    ]
+    return {"guards": tests, "caught_by": [guard for guard, test in tests if test and test.catches]}
+
+
+def _describe(play: Play, setting: str, value: Any) -> str:
+    """A change in the words of its charge, if it is one."""
+    for charge in play.case.charges.values():
+        if (charge.setting, charge.value) == (setting, value):
+            return charge.title
+    if isinstance(value, dict):
+        value = [f"{topic} to {tier}" for topic, tier in value.items()]
+    if isinstance(value, list):
+        value = ", ".join(value) or "none"
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return f"{SETTINGS[setting].title}: {value}"

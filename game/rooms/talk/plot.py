@@ -1,0 +1,95 @@
+"""What happens when the presenter goes past the last slide, as pure functions."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from game.rooms.talk.deck import Kind, Pace
+
+
+class Subject(StrEnum):
+    SUSPECT = "suspect"
+    CHARGE = "charge"
+    GUARD = "guard"
+
+
+class Move(StrEnum):
+    """Each value is what the console's button says."""
+
+    CLOSE_VOTE = "Close the vote"
+    COUNT_HANDS = "Pick the winner"
+    BREAK_TIE = "Break the tie"
+    VOTE_AGAIN = "Vote again"
+    ASK_SUSPECT = "Vote on the suspect"
+    ASK_CHARGE = "Vote on the change"
+    ASK_GUARD = "Vote on the guard"
+    TEST_CHARGE = "Run it in the Lab"
+    TEST_ANSWER = "Test the answer"
+    SEND_FIX = "Send it to the gate"
+    CLOSE_CASE = "Close the case"
+    TRY_GUARD = "Try that guard"
+    SHOW_GUARD = "Show the guard"
+    WRAP_UP = "Wrap up"
+    NONE = "That is all"
+
+
+AFTER_A_VOTE = {
+    Subject.SUSPECT: Move.ASK_CHARGE,
+    Subject.CHARGE: Move.TEST_CHARGE,
+    Subject.GUARD: Move.TRY_GUARD,
+}
+
+
+@dataclass(frozen=True)
+class Ballot:
+    subject: Subject
+    round: int = 1
+    tally: dict[str, int] | None = None
+    """None while the vote is open."""
+    picked: str = ""
+
+    @property
+    def leaders(self) -> list[str]:
+        tally = self.tally or {}
+        return [option for option, votes in tally.items() if votes == max(tally.values())]
+
+    @property
+    def winner(self) -> str | None:
+        return self.picked or (self.leaders[0] if len(self.leaders) == 1 else None)
+
+
+@dataclass(frozen=True)
+class Situation:
+    last: Kind
+    pace: Pace
+    by_hands: bool
+    ballot: Ballot | None
+    """The vote on the last slide, if it has one."""
+    fix_closes: bool
+    case_closed: bool
+    guard_wanted: bool
+
+
+def next_move(now: Situation) -> Move:
+    if now.last is Kind.END:
+        return Move.NONE
+    if now.ballot and now.pace is not Pace.FINISH:
+        return _after_ballot(now.ballot, by_hands=now.by_hands)
+    if now.case_closed:
+        if now.last in (Kind.GATE, Kind.CHECKS):
+            return Move.CLOSE_CASE
+        if not now.guard_wanted:
+            return Move.WRAP_UP
+        return Move.ASK_GUARD if now.pace is Pace.FULL else Move.SHOW_GUARD
+    if now.fix_closes or (now.last is Kind.BENCH and now.pace is Pace.FULL):
+        return Move.SEND_FIX
+    return Move.TEST_ANSWER if now.pace is Pace.FINISH else Move.ASK_SUSPECT
+
+
+def _after_ballot(ballot: Ballot, *, by_hands: bool) -> Move:
+    if ballot.winner:
+        return AFTER_A_VOTE[ballot.subject]
+    if by_hands:
+        return Move.COUNT_HANDS
+    if ballot.tally is None:
+        return Move.CLOSE_VOTE
+    return Move.VOTE_AGAIN if ballot.round == 1 else Move.BREAK_TIE

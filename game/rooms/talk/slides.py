@@ -1,0 +1,99 @@
+"""Which slides a case has, and what each shows. Nothing here is special to one case."""
+
+from django.utils.safestring import mark_safe
+
+from cases.exhibits import scene_traces
+from costlab.core.receipt import Receipt
+from game import evidence
+from game.play import Play
+from game.replays import replay_of
+from game.rooms.models import Poll
+from game.rooms.plays import ADDRESS_PREFIX
+from game.rooms.talk import polls
+from game.rooms.talk.deck import Kind, Slide
+from game.rooms.talk.state import Running
+from shopbot.journey.replay import frames_of
+from shopbot.journey.steps import steps_of
+
+
+def opening(play: Play) -> list[Slide]:
+    steps = max(len(steps_of(trace)) for trace in scene_traces(play.dossier, 0).values())
+    return [
+        *map(Slide, (Kind.LOBBY, Kind.PRIMER, Kind.BRIEF, Kind.BILLS, Kind.SCENE)),
+        *(
+            slide
+            for layer in play.case.suspects
+            for slide in (Slide(Kind.WITNESS, layer), *exhibits(play, layer))
+        ),
+        *(Slide(Kind.JOURNEY, "scene", step) for step in range(steps)),
+    ]
+
+
+def exhibits(play: Play, layer: str) -> list[Slide]:
+    count = len(play.case.suspect(layer).exhibits)
+    return [Slide(Kind.EXHIBIT, layer, number) for number in range(count)]
+
+
+def journey(play: Play, run: str) -> list[Slide]:
+    """Empty if the room has not earned that run."""
+    return [Slide(Kind.JOURNEY, run, step) for step in range(len(_frames(play, run)))]
+
+
+def run_behind(play: Play, slide: Slide) -> str | None:
+    """The run that the Journey can replay from this slide."""
+    if slide.kind in (Kind.LAB, Kind.BENCH, Kind.GATE):
+        return f"{slide.kind}.{slide.name or slide.number}"
+    return "scene" if slide.kind is Kind.VOTE and not play.progress.closed else None
+
+
+def context_of(running: Running, slide: Slide) -> evidence.Context:
+    play, name, number = running.play, slide.name, slide.number
+    match slide.kind:
+        case Kind.PRIMER:
+            trace = scene_traces(play.dossier, 0)["Before"]
+            return {"trace": trace, "tally": Receipt(trace)}
+        case Kind.BILLS:
+            return evidence.bills(play)
+        case Kind.SCENE:
+            return evidence.scene(play)
+        case Kind.WITNESS | Kind.FINDING:
+            return {"layer": name, "suspect": play.case.suspect(name)}
+        case Kind.EXHIBIT:
+            shown = evidence.exhibits(play, name, 0)
+            return {**shown, "item": shown["displays"][number]}
+        case Kind.JOURNEY:
+            frames = _frames(play, name)
+            return {
+                "step": mark_safe(frames[min(number, len(frames) - 1)]),
+                "steps": len(frames),
+                "replay": f"{ADDRESS_PREFIX}{running.room.key}/{name}/0",
+            }
+        case Kind.VOTE:
+            return ballot_paper(running, running.room.polls.get(number=number))
+        case Kind.LAB:
+            return evidence.lab_test(play, name)
+        case Kind.BENCH:
+            return evidence.bench(play, play.case.named(name.split("+")))
+        case Kind.GATE | Kind.CHECKS:
+            return evidence.gate_trial(play, play.trials[number - 1])
+        case Kind.GUARD:
+            guard, test = next(t for t in evidence.guards(play)["guards"] if t[0].id == name)
+            return {"guard": guard, "test": test}
+    return {}
+
+
+def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
+    case = running.play.case
+    return {
+        "poll": poll,
+        "ballot": polls.ballot_of(poll),
+        "question": polls.question(case, poll),
+        "options": polls.options_of(case, poll),
+        "votes": sum((poll.tally or {}).values()),
+        "choices": running.choices if poll == running.poll else [],
+    }
+
+
+def _frames(play: Play, run: str) -> list[str]:
+    replay = replay_of(play, run, "0")
+    return frames_of(replay) if replay else []

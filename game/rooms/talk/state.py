@@ -1,0 +1,80 @@
+"""A talk as it stands, read from the database."""
+
+from functools import cached_property
+
+from cases.checker import possible_fixes
+from cases.schema import Charge, Guard
+from game import evidence, rules
+from game.play import Play
+from game.rooms.models import Poll, Room, Talk
+from game.rooms.talk import polls
+from game.rooms.talk.deck import Kind, Pace, following
+from game.rooms.talk.plot import Ballot, Move, Situation, next_move
+
+
+class Running:
+    def __init__(self, room: Room) -> None:
+        self.room = room
+        self.talk = Talk.objects.select_related("team__investigation").get(room=room)
+        self.play = Play(self.talk.team.investigation)
+        self.pace = Pace(self.talk.pace)
+
+    @cached_property
+    def poll(self) -> Poll | None:
+        """The vote that the plot is waiting on, open or not."""
+        last = self.talk.slides[-1]
+        return self.room.polls.get(number=last.number) if last.kind is Kind.VOTE else None
+
+    @property
+    def ballot(self) -> Ballot | None:
+        return polls.ballot_of(self.poll) if self.poll else None
+
+    @property
+    def is_voting(self) -> bool:
+        return self.poll is not None and self.poll.tally is None
+
+    @property
+    def choices(self) -> list[str]:
+        """What the presenter may pick now. A pick can be corrected until the talk moves on."""
+        if not self.poll or not self.ballot:
+            return []
+        if self.talk.by_hands:
+            return list(self.poll.options)
+        return self.ballot.leaders if len(self.ballot.leaders) > 1 else []
+
+    @cached_property
+    def closing_fix(self) -> list[Charge] | None:
+        """Confirmed changes that would close the case, if there are any."""
+        play, dossier = self.play, self.play.dossier
+        if play.progress.at_large(play.case.culprits):
+            return None
+        for fix in (play.latest_fix, *possible_fixes(play.case)):
+            if play.progress.may_combine([charge.id for charge in fix]):
+                succeeds = dossier.trial(dossier.fixed(fix)).succeeds
+                if rules.closes(play.progress, play.case.culprits, fix_succeeds=succeeds):
+                    return list(fix)
+        return None
+
+    @property
+    def guards_left(self) -> list[Guard]:
+        """Those still worth a try: none, once one has caught the release."""
+        tests = evidence.guards(self.play)
+        return [] if tests["caught_by"] else [guard for guard, test in tests["guards"] if not test]
+
+    @property
+    def ahead(self) -> int | None:
+        return following(self.talk.slides, self.talk.cursor, self.pace)
+
+    @property
+    def move(self) -> Move:
+        return next_move(
+            Situation(
+                last=self.talk.slides[-1].kind,
+                pace=self.pace,
+                by_hands=self.talk.by_hands,
+                ballot=self.ballot,
+                fix_closes=self.closing_fix is not None,
+                case_closed=self.play.progress.closed,
+                guard_wanted=bool(self.guards_left),
+            )
+        )
