@@ -19,6 +19,7 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.solo
+	$(BIN)/python -m benchmarks.rooms
 
 install: .venv/installed
 

@@ -33,5 +33,5 @@ def _closed_cases(visitor: Visitor) -> set[str]:
 def find_replay(visitor: Visitor, reference: str) -> Replay | None:
     """`reference` is "address/run/index"."""
     address, run, index, *rest = (*reference.split("/"), "", "")
-    play = find_play(visitor, address) if address.isprintable() and not any(rest) else None
+    play = find_play(visitor.token, address) if address.isprintable() and not any(rest) else None
     return replay_of(play, run, index) if play else None

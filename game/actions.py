@@ -33,7 +33,7 @@ def _locked(play: Play, stage: Stage, opens: Stage | None = None) -> Iterator[Pl
 @transaction.atomic
 def open_case(visitor: Visitor, edition: Edition, *, start_over: bool = False) -> Play:
     Visitor.objects.select_for_update().get(pk=visitor.pk)
-    play = Play.find(visitor, edition.case.id)
+    play = Play.find(visitor.token, edition.case.id)
     if play is None or (start_over and play.progress.briefed):
         return Play(visitor.investigations.create(case_id=edition.case.id, edition=edition.store()))
     return play
@@ -76,9 +76,10 @@ def accuse(play: Play, suspect: str, charge_id: str) -> None:
         raise InputError("Choose a suspect and one of their six changes. No Life was lost.")
     outcome = play.finding(charge_id).outcome
     with _locked(play, Stage.LINEUP, opens=Stage.LAB) as play:
-        play.investigation.accusations.get_or_create(
-            charge=charge_id, defaults={"outcome": outcome, "after_closing": play.progress.closed}
-        )
+        if play.outcome_of(charge_id) is None:
+            play.investigation.accusations.create(
+                charge=charge_id, outcome=outcome, after_closing=play.progress.closed
+            )
 
 
 def send_fix(play: Play, charge_ids: Sequence[str], now: datetime) -> GateTrial:

@@ -3,16 +3,15 @@
 from game.play import Play
 from game.rooms.plays import ADDRESS_PREFIX, play_at
 from game.rooms.seats import find_seat
-from shopbot.models import Visitor
 
 
 def room_key(address: str) -> str | None:
     return address.removeprefix(ADDRESS_PREFIX) if address.startswith(ADDRESS_PREFIX) else None
 
 
-def find_play(visitor: Visitor | None, address: str) -> Play | None:
+def find_play(token: str, address: str) -> Play | None:
     key = room_key(address)
     if key is None:
-        return Play.find(visitor, address)
-    seat = find_seat(visitor.token, key) if visitor else None
+        return Play.find(token, address)
+    seat = find_seat(token, key)
     return play_at(seat) if seat and not seat.removed else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from cases.catalogue import load_cases
 from cases.checker import possible_fixes
 from cases.dossier import Dossier
-from cases.lab import examine
+from cases.lab import Finding, examine
 from cases.schema import Case
 from cases.story import tell
 from costlab.core.schema import digest
@@ -17,7 +17,7 @@ from shopbot.fixtures import current_world, reloading
 from shopbot.stored_runs import runner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Edition:
     dossier: Dossier
     case: Case
@@ -30,6 +30,10 @@ class Edition:
     @cached_property
     def key(self) -> str:
         return digest(self._case_json, self.dossier.world.fingerprint)
+
+    @cached_property
+    def findings(self) -> dict[str, Finding]:
+        return {name: examine(self.dossier, charge) for name, charge in self.case.charges.items()}
 
     def store(self) -> StoredEdition:
         stored, _ = StoredEdition.objects.only("key").get_or_create(
@@ -58,10 +62,9 @@ def stored_edition(key: str) -> Edition:
 def warm_up() -> None:
     """Run, before anyone is waiting, everything that a player can reach before closing a case."""
     for edition in current_editions().values():
-        dossier = stored_edition(edition.store().key).dossier
-        _ = dossier.scene
-        for charge in dossier.case.charges.values():
-            examine(dossier, charge)
+        stored = stored_edition(edition.store().key)
+        dossier = stored.dossier
+        _ = dossier.scene, stored.findings
         for charges in possible_fixes(dossier.case):
             dossier.lab(dossier.fixed(charges))
             dossier.trial(dossier.fixed(charges))

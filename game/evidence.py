@@ -1,10 +1,11 @@
 """What each piece of evidence shows, for a game's pages and a talk's slides alike."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from cases.bench import combine
-from cases.exhibits import display
+from cases.exhibits import display, scene_traces
 from cases.guards import try_guard
 from cases.schema import Charge
 from costlab.core.schema import InputError
@@ -14,6 +15,7 @@ from game.play import Play
 from shopbot import pictures
 from shopbot.engine.release import SETTINGS
 from shopbot.engine.runs import Run
+from shopbot.journey.steps import steps_of
 
 Context = dict[str, Any]
 OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
@@ -32,28 +34,39 @@ def body_of(healthy: Run, *stages: Run) -> pictures.Body:
     return pictures.body(healthy.charge_per_case, [run.charge_per_case for run in stages])
 
 
-def bills(play: Play) -> Context:
-    healthy, shipped = (run.results[0] for run in play.dossier.scene)
+@lru_cache(maxsize=16)
+def crime(edition: Edition) -> pictures.Body:
+    trial = edition.dossier.trial(edition.dossier.shipped)
+    return body_of(trial.baseline, trial.candidate)
+
+
+@lru_cache(maxsize=16)
+def bills(edition: Edition) -> Context:
+    healthy, shipped = (run.results[0] for run in edition.dossier.scene)
     body = pictures.body(healthy.charge, [shipped.charge])
     return {"healthy": healthy, "shipped": shipped, "body": body}
 
 
-def scene(play: Play) -> Context:
-    healthy, shipped = play.dossier.scene
+@lru_cache(maxsize=16)
+def scene(edition: Edition) -> Context:
+    healthy, shipped = edition.dossier.scene
     return {
-        "comparisons": [play.dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
+        "comparisons": [edition.dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
         "body": body_of(healthy, shipped),
         "chats": list(zip(healthy.results, shipped.results, strict=True)),
     }
 
 
-def exhibits(play: Play | Edition, layer: str, chat: int) -> Context:
-    suspect = play.case.suspect(layer)
+@lru_cache(maxsize=128)
+def exhibits(edition: Edition, layer: str, chat: int) -> Context:
+    suspect = edition.case.suspect(layer)
+    steps = steps_of(scene_traces(edition.dossier, chat)["After"])
     return {
+        "step": next((number for number, step in enumerate(steps) if step.layer == layer), 0),
         "layer": layer,
         "suspect": suspect,
-        "displays": [display(play.dossier, exhibit, chat) for exhibit in suspect.exhibits],
-        "questions": play.dossier.scene_questions,
+        "displays": [display(edition.dossier, exhibit, chat) for exhibit in suspect.exhibits],
+        "questions": edition.dossier.scene_questions,
         "chat": chat,
     }
 

@@ -2,19 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from django.urls import reverse
+from django.http import Http404
+from django.utils.functional import cached_property
 
 from cases.dossier import Dossier
-from cases.lab import Finding, Outcome, examine
+from cases.lab import Finding, Outcome
 from cases.schema import LIVES, Case, Charge, Suspect
+from costlab.site import links
+from costlab.site.prepared import prepared
 from game import rules
 from game.editions import stored_edition
-from game.models import GateTrial, Investigation
+from game.models import Accusation, GateTrial, Investigation
 from game.rules import Attempt, Progress, Stage
 from shopbot.engine.release import Change, Layer, Release
-from shopbot.models import Visitor
+
+_latest_game = prepared(
+    lambda case_id, token: Investigation.objects.filter(
+        case_id=case_id, visitor__token=token
+    ).order_by("-id")[:1]
+)
+_locked_game = prepared(lambda pk: Investigation.objects.select_for_update().filter(pk=pk))
+_accusations = prepared(lambda pk: Accusation.objects.filter(investigation=pk))
+_trials = prepared(lambda pk: GateTrial.objects.filter(investigation=pk))
 
 
 @dataclass(frozen=True)
@@ -35,14 +45,14 @@ class Play:
 
     def __init__(self, investigation: Investigation) -> None:
         self.investigation = investigation
-        edition = stored_edition(investigation.edition_id)
-        self.dossier: Dossier = edition.dossier
-        self.case: Case = edition.case
+        self.edition = stored_edition(investigation.edition_id)
+        self.dossier: Dossier = self.edition.dossier
+        self.case: Case = self.edition.case
 
     @classmethod
-    def find(cls, visitor: Visitor | None, case_id: str) -> "Play | None":
-        latest = visitor and visitor.investigations.filter(case_id=case_id).order_by("id").last()
-        return cls(latest) if latest else None
+    def find(cls, token: str, case_id: str) -> "Play | None":
+        """The latest solo game of the visitor with this token."""
+        return next(map(cls, _latest_game(case_id, token)), None)
 
     @property
     def address(self) -> str:
@@ -54,11 +64,17 @@ class Play:
         return Play(self.lock())
 
     def lock(self) -> Investigation:
-        return Investigation.objects.select_for_update().get(pk=self.investigation.pk)
+        for game in _locked_game(self.investigation.pk):
+            return game
+        raise Http404
 
     @cached_property
     def trials(self) -> list[GateTrial]:
-        return list(self.investigation.trials.all())
+        return _trials(self.investigation.pk)
+
+    @cached_property
+    def accusations(self) -> list[Accusation]:
+        return _accusations(self.investigation.pk)
 
     @cached_property
     def progress(self) -> Progress:
@@ -68,14 +84,14 @@ class Play:
             reproduced=self.investigation.reproduced,
             attempts=tuple(
                 Attempt(a.charge, charges[a.charge].layer, Outcome(a.outcome), a.after_closing)
-                for a in self.investigation.accusations.all()
+                for a in self.accusations
             ),
             trials=len(self.trials),
             closed=any(trial.closes for trial in self.trials),
         )
 
     def url(self, stage: Stage) -> str:
-        return reverse(stage.slug, args=[self.address])
+        return links.url(stage.slug, self.address)
 
     @property
     def next_stage(self) -> Stage:
@@ -108,7 +124,7 @@ class Play:
         return next((a.outcome for a in self.progress.attempts if a.charge == charge_id), None)
 
     def finding(self, charge_id: str) -> Finding:
-        return examine(self.dossier, self.case.charges[charge_id])
+        return self.edition.findings[charge_id]
 
     @property
     def notebook(self) -> list[tuple[Charge, Outcome]]:

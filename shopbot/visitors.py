@@ -7,11 +7,14 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
+from costlab.site.prepared import prepared
 from shopbot.models import Visitor
 
 COOKIE = "costlab_visitor"
 COOKIE_LIFE = timedelta(days=400)
 View = Callable[..., HttpResponse]
+
+_visitors = prepared(lambda token: Visitor.objects.filter(token=token))
 
 
 def token_in(cookies: Mapping[str, str]) -> str:
@@ -21,7 +24,7 @@ def token_in(cookies: Mapping[str, str]) -> str:
 
 def find_visitor(cookies: Mapping[str, str]) -> Visitor | None:
     token = token_in(cookies)
-    return next(iter(Visitor.objects.filter(token=token)), None) if token else None
+    return next(iter(_visitors(token)), None) if token else None
 
 
 def remember(request: HttpRequest, response: HttpResponse, visitor: Visitor) -> HttpResponse:

@@ -1,7 +1,5 @@
 import os
-from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import AllowedHostsOriginValidator
 from channels.sessions import CookieMiddleware
@@ -10,18 +8,23 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import re_path
 from django.utils.module_loading import import_string
 
-from costlab.site.static_cache import Message, Receive, Send, StaticCache
+from costlab.site.bridge import Application, Bridge, Message, Receive, Send
+from costlab.site.static_cache import StaticCache
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "costlab.site.settings")
 
-# Django's own ASGI handler changes threads many times for each request, and reconnects to the
-# database. A small WSGI pool with lasting connections is about twice as fast.
-django: Any = get_wsgi_application()
-pages: Any = WSGIMiddleware(django, workers=4)
-static_files = pages if settings.DEBUG else StaticCache(pages)
-waits = CookieMiddleware(URLRouter([*import_string(settings.WAITING_ROUTES), re_path("", pages)]))
+django = get_wsgi_application()
+pages = Bridge(django)
+waits = URLRouter([*import_string(settings.WAITING_ROUTES), re_path("", pages)])  # type: ignore
 sockets = URLRouter([route for name in settings.WEBSOCKET_ROUTES for route in import_string(name)])
-BY_FOLDER = {"static": static_files, "live": waits}
+
+BY_FOLDER: dict[str, Application] = {
+    "static": pages if settings.DEBUG else StaticCache(pages),
+    "live": CookieMiddleware(waits),
+    # Queues of their own, so that neither a presenter's click nor a vote waits behind other pages.
+    "host": Bridge(django),
+    "r": Bridge(django),
+}
 
 
 async def http(scope: Message, receive: Receive, send: Send) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from daphne.server import Server  # isort: skip  (it must install Twisted's reactor first)
-from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -14,30 +13,12 @@ from django.utils.module_loading import import_string
 
 from costlab.core.schema import InputError
 from costlab.site import network
+from costlab.site.connections import BoundedRequest, EagerSocket
 
 EVERY_INTERFACE = "0.0.0.0"
 LISTEN_BACKLOG = 4096
+IDLE_SECONDS = 20
 START_UP_LOCK = 20410
-
-
-class BoundedRequest(WebRequest):  # type: ignore[misc]
-    """Twisted would otherwise keep and parse a body of any size before Django could refuse it."""
-
-    received = 0
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
-
-    def handleContentChunk(self, data: bytes) -> None:
-        self.received += len(data)
-        if self.received <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            super().handleContentChunk(data)
-
-    def process(self) -> Any:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if self.received <= limit:
-            return super().process()
-        return self.basic_error(413, b"Too large", f"A request may hold at most {limit:,} bytes.")
 
 
 class LabServer(Server):  # type: ignore[misc]
@@ -45,6 +26,8 @@ class LabServer(Server):  # type: ignore[misc]
 
     def listen_success(self, port: Any) -> None:
         super().listen_success(port)
+        self.ws_factory.protocol = EagerSocket
+        self.http_factory.timeOut = IDLE_SECONDS
         build = self.http_factory.buildProtocol
 
         def build_bounded(address: Any) -> Any:

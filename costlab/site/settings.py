@@ -53,7 +53,9 @@ TEMPLATES = [
         "OPTIONS": {
             "context_processors": ["django.template.context_processors.request"],
             "builtins": [
+                "django.templatetags.cache",
                 "django.templatetags.static",
+                "costlab.site.links",
                 "game.templatetags.replays",
                 "shopbot.templatetags.figures",
                 "shopbot.templatetags.prose",
@@ -61,6 +63,15 @@ TEMPLATES = [
         },
     }
 ]
+_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
+CACHES = {
+    # Only for pieces of pages that are the same for everyone who plays an edition.
+    "default": {
+        "BACKEND": "django.core.cache.backends.dummy.DummyCache" if DEBUG else _IN_MEMORY,
+        "OPTIONS": {"MAX_ENTRIES": 1000},
+    },
+    "limits": {"BACKEND": _IN_MEMORY, "LOCATION": "limits", "OPTIONS": {"MAX_ENTRIES": 20_000}},
+}
 
 DATABASES: dict[str, Any] = {
     "default": {

@@ -2,18 +2,18 @@
 
 import hashlib
 from functools import cache
-from pathlib import Path
 
-from django.contrib.staticfiles import finders
+from django.conf import settings
 from django.contrib.staticfiles.storage import StaticFilesStorage
+
+from costlab.site.bundles import content_of
 
 
 class VersionedStorage(StaticFilesStorage):
     def url(self, name: str | None) -> str:
-        return f"{super().url(name)}?v={_version(name)}"
+        return _url(name)
 
 
 @cache
-def _version(name: str) -> str:
-    path = finders.find(name)
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:8] if path else ""
+def _url(name: str) -> str:
+    return f"{settings.STATIC_URL}{name}?v={hashlib.sha256(content_of(name)).hexdigest()[:8]}"

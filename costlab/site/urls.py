@@ -2,6 +2,8 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
+from costlab.site.bundles import bundle
+
 
 def healthz(request: HttpRequest) -> HttpResponse:
     connection.ensure_connection()
@@ -10,6 +12,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("healthz", healthz),
+    path("static/<str:name>", bundle),
     path("", include("game.rooms.urls")),
     path("", include("game.urls")),
     path("", include("shopbot.urls")),

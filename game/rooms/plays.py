@@ -1,8 +1,7 @@
 """A shared game, as one of its players may use it."""
 
-from functools import cached_property
-
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from game.models import Investigation
 from game.play import Play

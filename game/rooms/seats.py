@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from costlab.core.schema import InputError
+from costlab.site.prepared import prepared
 from game.models import Accusation, GateTrial, Investigation
 from game.play import Play
 from game.rooms import codes
@@ -17,10 +18,22 @@ LONGEST_TEAM_NAME = 30
 LARGEST_TEAM = 12
 CLOSED = "This room has closed."
 
+_seats = prepared(
+    lambda key, token: Seat.objects.select_related("room", "team__investigation").filter(
+        room__key=key, visitor__token=token
+    )
+)
+_rooms = prepared(lambda key: Room.objects.filter(key=key))
+_locked_rooms = prepared(lambda pk: Room.objects.select_for_update().filter(pk=pk))
+_teams = prepared(lambda room_id: Team.objects.select_related("investigation").filter(room=room_id))
+
+
+def find_room(key: str) -> Room | None:
+    return next(iter(_rooms(key)), None)
+
 
 def find_seat(token: str, room_key: str) -> Seat | None:
-    seats = Seat.objects.select_related("room", "team__investigation")
-    return next(iter(seats.filter(visitor__token=token, room__key=room_key)), None)
+    return next(iter(_seats(room_key, token)), None) if token else None
 
 
 def open_seat(visitor: Visitor | None) -> Seat | None:
@@ -32,7 +45,9 @@ def open_seat(visitor: Visitor | None) -> Seat | None:
 
 
 def lock_room(room: Room) -> Room:
-    return get_object_or_404(Room.objects.select_for_update(), pk=room.pk)
+    for locked in _locked_rooms(room.pk):
+        return locked
+    raise Http404
 
 
 def check_door(room: Room) -> None:
@@ -52,17 +67,17 @@ def players_in(room: Room) -> int:
 @transaction.atomic
 def join(room: Room, visitor: Visitor, now: datetime, team_name: str = "") -> Seat:
     room = lock_room(room)
-    if seat := next(iter(room.seats.filter(visitor=visitor)), None):
+    if seat := find_seat(visitor.token, room.key):
         return seat
     check_door(room)
     alias = codes.alias(room.key, room.seats_given)
     if room.is_talk:
-        team = room.teams.get()
+        [team] = _teams(room.pk)
     else:
         team = _named_team(room, team_name, now) if room.in_teams else add_team(room, alias, now)
     room.seats_given += 1
     room.save(update_fields=["seats_given"])
-    return room.seats.create(visitor=visitor, team=team, alias=alias)
+    return Seat.objects.create(room=room, visitor=visitor, team=team, alias=alias)
 
 
 def add_team(room: Room, name: str, now: datetime) -> Team:
@@ -87,7 +102,7 @@ def _named_team(room: Room, typed: str, now: datetime) -> Team:
     name = one_line(typed)
     if not 0 < len(name) <= LONGEST_TEAM_NAME:
         raise InputError(f"Choose a team, or name a new one in 1 to {LONGEST_TEAM_NAME} letters.")
-    for team in room.teams.all():
+    for team in _teams(room.pk):
         if team.name.casefold() == name.casefold():
             check_space(team)
             return team

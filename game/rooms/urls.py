@@ -5,7 +5,6 @@ from game.rooms.views import door, hosting, phone, presenting, workshop
 
 player_patterns = [
     path("", door.room, name="room"),
-    path("join/", door.join, name="join-room"),
     path("vote/", phone.vote, name="vote"),
     path("exhibits/<slug:layer>/", phone.exhibits, name="room-exhibits"),
     path("alone/", door.carry_on_alone, name="carry-on-alone"),

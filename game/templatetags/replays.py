@@ -1,6 +1,6 @@
 from django import template
-from django.urls import reverse
 
+from costlab.site.links import url
 from game.play import Play
 
 register = template.Library()
@@ -10,4 +10,4 @@ register = template.Library()
 def replay_url(play: Play, kind: str, index: int, name: object = None) -> str:
     """The address that `game.access.find_replay` reads."""
     run = kind if name is None else f"{kind}.{name}"
-    return reverse("journey", args=["case", f"{play.address}/{run}/{index}"])
+    return url("journey", "case", f"{play.address}/{run}/{index}")

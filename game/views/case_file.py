@@ -11,7 +11,7 @@ from game.views.common import needs, show
 @require_safe
 @needs(Stage.CASE_FILE)
 def case_file(request: HttpRequest, play: Play) -> HttpResponse:
-    return show(request, play, Stage.CASE_FILE, "case_file.html", **evidence.bills(play))
+    return show(request, play, Stage.CASE_FILE, "case_file.html", **evidence.bills(play.edition))
 
 
 @require_POST

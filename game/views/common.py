@@ -13,7 +13,7 @@ from game.addresses import find_play
 from game.play import Play
 from game.rules import Stage
 from shopbot.errors import go_to
-from shopbot.visitors import View, find_visitor
+from shopbot.visitors import View, token_in
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def needs(stage: Stage, *, closed: bool = False) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, address: str, **kwargs: Any) -> HttpResponse:
-            play = find_play(find_visitor(request.COOKIES), address)
+            play = find_play(token_in(request.COOKIES), address)
             if play is None or not play.is_self_paced:
                 return go_to(request, reverse("map", args=[address]))
             if not play.progress.may_enter(stage) or (closed and not play.progress.closed):

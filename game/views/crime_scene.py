@@ -2,13 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from cases.exhibits import scene_traces
 from game import actions, evidence, rules
 from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
 from shopbot.errors import is_htmx
-from shopbot.journey.steps import steps_of
 
 
 @require_safe
@@ -17,7 +15,9 @@ def crime_scene(request: HttpRequest, play: Play) -> HttpResponse:
     if not play.progress.reproduced:
         questions = play.dossier.scene_questions
         return show(request, play, Stage.CRIME_SCENE, "reproduce.html", questions=questions)
-    return show(request, play, Stage.CRIME_SCENE, "crime_scene.html", **evidence.scene(play))
+    return show(
+        request, play, Stage.CRIME_SCENE, "crime_scene.html", **evidence.scene(play.edition)
+    )
 
 
 @require_POST
@@ -35,14 +35,12 @@ def contact(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
         raise Http404
     questions = dossier.scene_questions
     chat = next((n for n in range(len(questions)) if str(n) == request.GET.get("chat")), 0)
-    steps = steps_of(scene_traces(dossier, chat)["After"])
     return show(
         request,
         play,
         Stage.CRIME_SCENE,
         "contact.html",
-        **evidence.exhibits(play, layer, chat),
-        step=next((number for number, step in enumerate(steps) if step.layer == layer), 0),
+        **evidence.exhibits(play.edition, layer, chat),
         following=next(iter(layers[layers.index(layer) + 1 :]), None),
         labels=rules.LABELS,
         label=play.investigation.labels.get(layer),

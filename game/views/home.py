@@ -5,12 +5,12 @@ from django.views.decorators.http import require_POST, require_safe
 from game import actions
 from game.addresses import find_play, room_key
 from game.editions import Edition, current_editions
-from game.evidence import body_of
+from game.evidence import crime
 from game.play import Play
 from game.rooms.seats import open_seat
 from game.views.common import places
 from shopbot.models import Visitor
-from shopbot.visitors import find_visitor, with_visitor
+from shopbot.visitors import find_visitor, token_in, with_visitor
 
 
 def first_edition() -> Edition:
@@ -23,10 +23,9 @@ def first_edition() -> Edition:
 def home(request: HttpRequest) -> HttpResponse:
     edition = first_edition()
     visitor = find_visitor(request.COOKIES)
-    play = Play.find(visitor, edition.case.id)
-    shown = play or edition
-    trial = shown.dossier.trial(shown.dossier.shipped)
-    context = {"play": play, "case": shown.case, "body": body_of(trial.baseline, trial.candidate)}
+    play = Play.find(token_in(request.COOKIES), edition.case.id)
+    shown = play.edition if play else edition
+    context = {"play": play, "edition": shown, "case": shown.case, "body": crime(shown)}
     return render(request, "game/home.html", {**context, "seat": open_seat(visitor)})
 
 
@@ -42,7 +41,7 @@ def carry_on(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def case_map(request: HttpRequest, address: str) -> HttpResponse:
-    play = find_play(find_visitor(request.COOKIES), address)
+    play = find_play(token_in(request.COOKIES), address)
     if (key := room_key(address)) and not (play and play.is_self_paced):
         return redirect("room", key)
     case = (play or _edition(address)).case

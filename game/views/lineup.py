@@ -11,10 +11,10 @@ from game.views.common import needs, show
 @require_safe
 @needs(Stage.LINEUP)
 def lineup(request: HttpRequest, play: Play) -> HttpResponse:
-    sheets = {
-        layer: [(charge, play.outcome_of(charge.id)) for charge in suspect.charges]
-        for layer, suspect in play.case.suspects.items()
-    }
+    sheets = []
+    for layer, suspect in play.case.suspects.items():
+        charges = [(charge, play.outcome_of(charge.id)) for charge in suspect.charges]
+        sheets.append((layer, charges, [outcome for _, outcome in charges]))
     chosen = request.GET.get("suspect")
     return show(request, play, Stage.LINEUP, "lineup.html", sheets=sheets, chosen=chosen)
 

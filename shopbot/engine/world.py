@@ -45,6 +45,9 @@ class World(Frozen):
     def fingerprint(self) -> str:
         return digest(self.model_dump_json())
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, World) and self.fingerprint == other.fingerprint
+
     def __hash__(self) -> int:
         return hash(self.fingerprint)
 

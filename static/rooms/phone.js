@@ -8,6 +8,9 @@ let chosen = counted;
 let sending = false;
 let refusal = "";
 
+// The page may be the answer to a POST, which a reload must not offer to send again.
+history.replaceState(null, "", location.href);
+
 function markBallot() {
   let mine = null;
   for (const button of document.querySelectorAll("[form=ballot]")) {

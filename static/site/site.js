@@ -50,6 +50,8 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   if (!event.defaultPrevented) event.target.classList.add("sending");
 });
+// Scanning a room's code was the choice to join it, so there is nothing more to tap.
+document.querySelector("[data-sends-itself]")?.submit();
 addEventListener("pageshow", () => document.querySelector(".sending")?.classList.remove("sending"));
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {

@@ -101,7 +101,7 @@ def test_a_huge_body_is_refused(player):
 
 
 def test_static_files_are_compressed_and_kept(player):
-    url = re.search(r"/static/site/base.css\?v=\w+", player.get("/").text)[0]
+    url = re.search(r"/static/site.css\?v=\w+", player.get("/").text)[0]
     headers = player.get(url).headers
     assert (headers["Content-Encoding"], headers["Cache-Control"]) == (
         "gzip",

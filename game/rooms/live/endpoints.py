@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 from autobahn.exception import Disconnected
 from channels.db import DatabaseSyncToAsync
 
-from costlab.site.static_cache import Message, Receive, Send
+from costlab.site.bridge import Message, Receive, Send
 from game.rooms.live import hub, relay, screens
 from game.rooms.live.frames import Audience
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 
 from game.rooms.hosts import hosted_room
 from game.rooms.live.frames import Audience, Frame, Parts
-from game.rooms.models import Room, Seat
+from game.rooms.models import Room
 from game.rooms.preflight import reception_parts
+from game.rooms.seats import find_room, find_seat
 from game.rooms.talk.screens import talk_parts
 from game.rooms.workshop.screens import board_parts, player_parts, wall_parts
 from shopbot.visitors import find_visitor, token_in
@@ -24,20 +25,20 @@ def admit(cookies: Mapping[str, str], key: str, screen: str) -> tuple[Audience, 
         if visitor and room and screen in HOST_SCREENS[Room.Kind(room.kind)]:
             return Audience(screen, visitor.pk), room.version
         return None
-    seats = Seat.objects.filter(visitor__token=token_in(cookies), room__key=key, removed=False)
-    for visitor_id, kind, version in seats.values_list("visitor", "room__kind", "room__version"):
-        return Audience("phone") if kind == Room.Kind.TALK else Audience(
-            screen, visitor_id
-        ), version
-    return None
+    seat = find_seat(token_in(cookies), key)
+    if seat is None or seat.removed:
+        return None
+    audience = Audience("phone") if seat.room.is_talk else Audience(screen, seat.visitor_id)
+    return audience, seat.room.version
 
 
 def render(key: str, audiences: Collection[Audience], sockets: int) -> dict[Audience, Frame]:
     """A frame for each audience that is still entitled to one."""
-    room = Room.objects.filter(key=key).first()
+    room = find_room(key)
     if room is None:
         return {}
-    hosts = set(room.hosts.values_list("id", flat=True))
+    hosting = any(audience.screen not in ("phone", "player") for audience in audiences)
+    hosts = set(room.hosts.values_list("id", flat=True)) if hosting else set()
     players = player_parts(room, [a.visitor_id for a in audiences if a.screen == "player"])
     frames = {}
     for audience in audiences:

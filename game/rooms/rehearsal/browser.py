@@ -45,12 +45,15 @@ class Browser:
         async with self._session.get(urljoin(self.origin, path)) as response:
             return await self._read(response)
 
-    async def post(self, path: str, form: Mapping[str, str], *, script: bool = False) -> str:
+    async def post(
+        self, path: str, form: Mapping[str, str], *, script: bool = False, follow: bool = True
+    ) -> str:
         """With `script`, as the page's JavaScript would, and not as a plain form."""
         async with self._session.post(
             urljoin(self.origin, path),
             data={**form, "csrfmiddlewaretoken": self._token},
             headers={"HX-Request": "true"} if script else {},
+            allow_redirects=follow,
         ) as response:
             return await self._read(response)
 

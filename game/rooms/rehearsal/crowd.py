@@ -105,7 +105,7 @@ class Crowd:
         bot = Bot(Browser(self.link))
         self._browsers.append(bot.browser)
         await bot.browser.download(await bot.browser.get(self.path))
-        page = await bot.browser.post(f"{self.path}join/", {})
+        page = await bot.browser.post(self.path, {})
         live = re.search(r'data-url="([^"]+)"', page)
         if live is None or 'id="ballot"' not in page:
             raise Refusal(200, "That room is not a talk")

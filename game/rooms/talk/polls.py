@@ -8,6 +8,7 @@ from django.db.models import Count
 
 from cases.schema import Case
 from costlab.core.schema import InputError
+from costlab.site.prepared import prepared
 from game.rooms import limits
 from game.rooms.models import Poll, Room, Seat, Vote
 from game.rooms.seats import CLOSED
@@ -16,6 +17,15 @@ from shopbot.errors import Refused
 
 VOTING_TIME = timedelta(seconds=90)
 EXTRA_TIME = timedelta(seconds=30)
+
+_latest_poll = prepared(
+    lambda room_id: Poll.objects.select_for_update().filter(room=room_id).order_by("-number")[:1]
+)
+_latest_vote = prepared(
+    lambda seat_id: (
+        Vote.objects.select_related("poll").filter(seat=seat_id).order_by("-poll_id")[:1]
+    )
+)
 
 
 def open_poll(room: Room, subject: str, options: list[str], now: datetime, round: int = 1) -> Poll:
@@ -36,7 +46,7 @@ def cast(seat: Seat, marked: str) -> None:
         raise Refused(CLOSED)
     with transaction.atomic():
         # Closing takes the same lock, so every vote that is acknowledged is in the tally.
-        latest = Poll.objects.select_for_update().filter(room_id=seat.room_id).last()
+        latest = next(iter(_latest_poll(seat.room_id)), None)
         if latest is None or number != str(latest.number) or latest.tally is not None:
             if number.isdecimal() and len(number) < 6 and _was_counted(seat, int(number), choice):
                 return
@@ -57,8 +67,7 @@ def _was_counted(seat: Seat, number: int, choice: str) -> bool:
 
 
 def latest_vote(seat: Seat) -> str:
-    votes = seat.votes.order_by("-poll_id").values_list("poll__number", "choice")[:1]
-    return next((f"{number}:{choice}" for number, choice in votes), "")
+    return next((f"{vote.poll.number}:{vote.choice}" for vote in _latest_vote(seat.pk)), "")
 
 
 def close(poll: Poll) -> None:

@@ -53,13 +53,13 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             trace = scene_traces(play.dossier, 0)["Before"]
             return {"trace": trace, "tally": Receipt(trace)}
         case Kind.BILLS:
-            return evidence.bills(play)
+            return evidence.bills(play.edition)
         case Kind.SCENE:
-            return evidence.scene(play)
+            return evidence.scene(play.edition)
         case Kind.WITNESS | Kind.FINDING:
             return {"layer": name, "suspect": play.case.suspect(name)}
         case Kind.EXHIBIT:
-            shown = evidence.exhibits(play, name, 0)
+            shown = evidence.exhibits(play.edition, name, 0)
             return {**shown, "item": shown["displays"][number]}
         case Kind.JOURNEY:
             frames = _frames(play, name)

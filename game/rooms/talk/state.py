@@ -1,9 +1,10 @@
 """A talk as it stands, read from the database."""
 
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from cases.checker import possible_fixes
 from cases.schema import Charge, Guard
+from costlab.site.prepared import prepared
 from game import evidence, rules
 from game.play import Play
 from game.rooms.models import Poll, Room, Talk
@@ -11,11 +12,13 @@ from game.rooms.talk import polls
 from game.rooms.talk.deck import Kind, Pace, following
 from game.rooms.talk.plot import Ballot, Move, Situation, next_move
 
+_talks = prepared(lambda pk: Talk.objects.select_related("team__investigation").filter(room=pk))
+
 
 class Running:
     def __init__(self, room: Room) -> None:
         self.room = room
-        self.talk = Talk.objects.select_related("team__investigation").get(room=room)
+        [self.talk] = _talks(room.pk)
         self.play = Play(self.talk.team.investigation)
         self.pace = Pace(self.talk.pace)
 

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods
 
 from costlab.core.schema import InputError
 from costlab.site.network import client_address
@@ -52,45 +52,39 @@ def _room_with_code(typed: str, visitor: Visitor, address: str) -> Room:
     return found
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 def room(request: HttpRequest, key: str) -> HttpResponse:
     """The one link that a player needs: before joining, during the game and afterwards."""
-    seat = seats.find_seat(token_in(request.COOKIES), key)
-    if seat is None:
-        return _door(request, key=key)
+    if request.method != "POST" and (seat := seats.find_seat(token_in(request.COOKIES), key)):
+        return _inside(request, seat)
+    return _door(request, key=key)
+
+
+@with_visitor
+def _door(request: HttpRequest, visitor: Visitor, key: str) -> HttpResponse:
+    """The GET sets the cookie, so that a repeated POST takes no second seat."""
+    found = seats.find_room(key)
+    if found is None:
+        return _shut(request, NO_ROOM, 404)
+    try:
+        if request.method != "POST":
+            seats.check_door(found)
+            return _choose_team(request, found)
+        seat = seats.join(found, visitor, timezone.now(), request.POST.get("team", ""))
+    except Refused as refusal:
+        return _shut(request, str(refusal), status_of(refusal))
+    except InputError as error:
+        return _choose_team(request, found, error)
+    # With no redirect, because a hall on poor wifi pays for every round trip.
+    return _inside(request, seat)
+
+
+def _inside(request: HttpRequest, seat: Seat) -> HttpResponse:
     if seat.removed:
         return _shut(request, REMOVED, 403)
     if seat.room.closed:
         return _afterwards(request, seat)
     return phone(request, seat) if seat.room.is_talk else redirect(play_at(seat).next_url)
-
-
-@with_visitor
-def _door(request: HttpRequest, visitor: Visitor, key: str) -> HttpResponse:
-    """It sets the cookie before the POST, so that a repeated POST takes no second seat."""
-    found = next(iter(Room.objects.filter(key=key)), None)
-    if found is None:
-        return _shut(request, NO_ROOM, 404)
-    try:
-        seats.check_door(found)
-    except Refused as refusal:
-        return _shut(request, str(refusal), status_of(refusal))
-    return _choose_team(request, found)
-
-
-@require_POST
-@with_visitor
-def join(request: HttpRequest, visitor: Visitor, key: str) -> HttpResponse:
-    found = next(iter(Room.objects.filter(key=key)), None)
-    if found is None:
-        return _shut(request, NO_ROOM, 404)
-    try:
-        seats.join(found, visitor, timezone.now(), request.POST.get("team", ""))
-    except Refused as refusal:
-        return _shut(request, str(refusal), status_of(refusal))
-    except InputError as error:
-        return _choose_team(request, found, error)
-    return redirect("room", key)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -99,13 +93,13 @@ def carry_on_alone(request: HttpRequest, seat: Seat) -> HttpResponse:
     if request.method != "POST":
         return _afterwards(request, seat)
     seats.carry_on_alone(seat)
-    own = Play.find(seat.visitor, seat.room.case_id)
+    own = Play.find(token_in(request.COOKIES), seat.room.case_id)
     return redirect(own.next_url if own else "home")
 
 
 def _afterwards(request: HttpRequest, seat: Seat) -> HttpResponse:
     seats.check_over(seat)
-    own = Play.find(seat.visitor, seat.room.case_id)
+    own = Play.find(token_in(request.COOKIES), seat.room.case_id)
     context = {"seat": seat, "room": seat.room, "shared": play_at(seat), "own": own}
     return render(request, "rooms/afterwards.html", context)
 

@@ -7,7 +7,6 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from cases.guards import try_guard
-from cases.lab import examine
 from costlab.core.schema import InputError
 from costlab.site import network
 from game.editions import current_editions, stored_edition
@@ -159,7 +158,7 @@ def pack(request: HttpRequest, room: Room) -> HttpResponse:
         "case": case,
         "timetable": timetable(case, is_talk=room.is_talk),
         "fix": case.variant(case.fix),
-        "findings": [examine(dossier, charge) for charge in case.charges.values()],
+        "findings": edition.findings.values(),
         "guards": [try_guard(dossier, guard) for guard in case.guards],
     }
     return render(request, "rooms/host/pack.html", context)

@@ -60,7 +60,7 @@ def standings(room: Room, now: datetime) -> list[Standing]:
         seated, "investigation__accusations", "investigation__trials"
     )
     return [
-        Standing(team, Play(team.investigation), team.players, _idle_minutes(room, team, now))
+        Standing(team, _prefetched_play(team), team.players, _idle_minutes(room, team, now))
         for team in teams
         if team.players
     ]
@@ -71,6 +71,13 @@ def commonest_misses(rows: list[Standing]) -> list[tuple[Charge, Outcome, int]]:
     misses = {charge.id: (charge, outcome) for row in rows for charge, outcome in row.misses}
     counts = Counter(charge.id for row in rows for charge, _ in row.misses)
     return [(*misses[charge_id], teams) for charge_id, teams in counts.most_common()]
+
+
+def _prefetched_play(team: Team) -> Play:
+    game = team.investigation
+    play = Play(game)
+    play.accusations, play.trials = list(game.accusations.all()), list(game.trials.all())
+    return play
 
 
 def _idle_minutes(room: Room, team: Team, now: datetime) -> int:

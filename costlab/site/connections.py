@@ -1,0 +1,72 @@
+"""Daphne's two kinds of connection, changed so that no one client can slow the rest."""
+
+from functools import lru_cache
+from typing import Any
+
+from autobahn.websocket.protocol import PreparedMessage
+from daphne.http_protocol import WebRequest
+from daphne.ws_protocol import WebSocketProtocol
+from django.conf import settings
+
+MOST_UNSENT_BYTES = 500_000
+LINGER_SECONDS = 1
+
+
+class BoundedRequest(WebRequest):  # type: ignore[misc]
+    """Twisted would otherwise keep and parse a body of any size before Django could refuse it."""
+
+    received = 0
+    refused = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(0)  # Keeps the body in memory, and not in a temporary file.
+        self._check(length or 0)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self.received += len(data)
+        self._check(self.received)
+        if not self.refused:
+            super().handleContentChunk(data)
+
+    def process(self) -> Any:
+        return None if self.refused else super().process()
+
+    def _check(self, size: int) -> None:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if size <= limit or self.refused:
+            return
+        self.refused = True
+        text = f"A request may hold at most {limit:,} bytes."
+        head = "HTTP/1.1 413 Too Large\r\nContent-Type: text/plain\r\nConnection: close\r\n"
+        transport = self.channel.transport
+        transport.write(f"{head}Content-Length: {len(text)}\r\n\r\n{text}".encode())
+        # The rest is never read. Closing at once could discard the answer before the client saw it.
+        transport.pauseProducing()
+        transport.reactor.callLater(LINGER_SECONDS, transport.abortConnection)
+
+
+class EagerSocket(WebSocketProtocol):  # type: ignore[misc]
+    """Frames a message once for a whole room, and writes it without waiting for the event loop."""
+
+    def serverSend(self, content: str | bytes, binary: bool = False) -> None:
+        if self.state != self.STATE_OPEN:
+            return
+        transport, frame = self.transport, _framed(content)
+        unsent = len(transport.dataBuffer) + transport._tempDataLen
+        if unsent > MOST_UNSENT_BYTES:
+            # It has stopped reading. If it comes back, it needs only the latest frame.
+            self.dropConnection(abort=True)
+            return
+        sent = 0 if unsent else transport.writeSomeData(frame)
+        # Twisted queues what is left, and deals with a connection that has failed.
+        transport.write(frame[sent:] if isinstance(sent, int) else frame)
+
+
+@lru_cache(maxsize=16)
+def _framed(content: str | bytes) -> bytes:
+    payload = content.encode() if isinstance(content, str) else content
+    message = PreparedMessage(payload, isinstance(content, bytes), False, True)
+    return bytes(message.payloadHybi)
