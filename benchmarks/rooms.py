@@ -52,14 +52,6 @@ async def talk(server: Server, players: int) -> AsyncIterator[tuple[Presenter, C
     await presenter.leave()
 
 
-async def go_to_vote(presenter: Presenter, crowd: Crowd) -> None:
-    for command in itertools.chain(["pace:short"], itertools.repeat("next")):
-        if await presenter.look() == "Close the vote":
-            await asyncio.sleep(1)
-            return
-        await presenter.press(command)
-
-
 async def hall(server: Server, players: int) -> None:
     process, peak = psutil.Process(server.process.pid), 0
 
@@ -104,7 +96,8 @@ async def flat_out(name: str, browsers: Sequence[Browser], job: Job) -> None:
 async def talk_throughput(server: Server) -> None:
     async with talk(server, 200) as (presenter, crowd):
         await crowd.join(200)
-        await go_to_vote(presenter, crowd)
+        await presenter.go_to_vote()
+        await asyncio.sleep(1)
         phones, room, choices = [bot.browser for bot in crowd.bots], crowd.path, crowd.choices
         await flat_out("Talk: the phone's page", phones, lambda b, n: b.get(room))
         await flat_out(
@@ -147,7 +140,8 @@ async def workshop_throughput(server: Server) -> None:
 async def replays(server: Server, players: int = 2000) -> None:
     async with talk(server, players) as (presenter, crowd):
         await crowd.join(players)
-        await go_to_vote(presenter, crowd)
+        await presenter.go_to_vote()
+        await asyncio.sleep(1)
         journey = f"/journey/case/room_{crowd.path.split('/')[2]}/scene/0/"
 
         async def replay(browser: Browser) -> float:

@@ -1,18 +1,13 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.detective import PHONE, Detective
+from tests.services import program
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        stop = pytest.fail if os.environ.get("COSTLAB_REQUIRE_BROWSER") else pytest.skip
-        stop("Browser tests need Chromium on PATH, and there is none")
+    path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -22,13 +17,13 @@ def visit(chromium, server):
     """Opens the site as a new visitor. Any script error or outside request fails the test."""
     contexts, faults = [], []
 
-    def visit(viewport=PHONE, **options):
+    def visit(viewport=PHONE, site=server.url, **options):
         options = {"reduced_motion": "reduce", **options}
-        context = chromium.new_context(base_url=server.url, viewport=viewport, **options)
+        context = chromium.new_context(base_url=site, viewport=viewport, **options)
         contexts.append(context)
         context.set_default_timeout(15_000)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda r: r.url.startswith(server.url) or faults.append(r.url))
+        context.on("request", lambda r: r.url.startswith(site) or faults.append(r.url))
         context.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
         return Detective(context.new_page())
 

@@ -2,9 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.detective import FULL_HD, Detective
+from tests.browser.detective import BASIC_PROFILE, FULL_HD, MOVE_GREETING, Detective
 
 FORMATS = {"talk": "A talk", "workshop": "each person plays", "teams": "in teams"}
+TEAM = "<b>Owls</b> & co"
 
 
 def open_room(visit, host_link, kind, viewport=FULL_HD):
@@ -60,6 +61,11 @@ class Talk:
     def slide(self):
         return self.stage.page.locator(".slide").get_attribute("class").split()[1]
 
+    def go_to_vote(self):
+        self.click("Short route")
+        while self.slide != "vote-slide":
+            self.press("PageDown")
+
     def decide(self, phones, *choices):
         for phone, choice in zip(phones, choices * len(phones), strict=False):
             vote(phone, choice)
@@ -101,3 +107,60 @@ class Talk:
         for screen in ("guard", "method", "end"):
             self.press("PageDown")
             yield screen
+
+
+def workshop(visit, host_link, viewport):
+    """A team on two devices, and their host. Yields a name and who is looking at each screen."""
+    host, link = open_room(visit, host_link, "teams", viewport)
+    room_url, code = host.page.url, host.page.locator(".tabs a").first.inner_text()
+    yield "overview", host
+    for screen in ("Preflight", "Pack", "Your rooms"):
+        host.tap(screen)
+        yield screen, host
+    host.page.goto(f"{room_url}board/")
+    yield "empty-board", host
+
+    first, second = visit(viewport), visit(viewport)
+    join(first, link, TEAM)
+    second.page.goto("/join/")
+    for typed, screen in (("BBB BBB", "wrong-code"), (code.lower(), "teams")):
+        second.page.get_by_label("Type the code").fill(typed)
+        second.tap("Join")
+        yield screen, second
+    second.tap(f"Join {TEAM}")
+    yield "case-file", second
+    first.tap("Go to the Crime scene", "Run both releases")
+    first.accuse("Model", "Send everything to the small model")
+    second.sees("Latest test: Send everything")
+    second.sees("2 Lives")
+    yield "news", second
+    host.sees("Model: Send everything")
+    yield "board", host
+
+    host.page.get_by_label("Tell the room").fill("Coffee in ten minutes")
+    host.tap("Announce", "Pause the room")
+    first.sees("Paused")
+    first.sees("Coffee in ten minutes")
+    yield "paused", first
+    host.tap("Resume the room", "Take it down", TEAM, "Recover this seat")
+    yield "team", host
+
+    replacement = visit(viewport)
+    replacement.page.goto("/join/")
+    replacement.page.get_by_label("Type the code").fill(host.page.inner_text(".seat-code"))
+    replacement.tap("Join")
+    replacement.accuse(*BASIC_PROFILE)
+    second.accuse(*MOVE_GREETING)
+    second.tap("Send it to the gate")
+    replacement.sees("Your team has closed the case")
+    yield "lost-seat", first
+
+    host.page.goto(f"{room_url}debrief/")
+    host.sees("1 of 1 teams closed the case")
+    yield "debrief", host
+    host.page.goto(room_url)
+    host.tap("Close the room")
+    second.tap("Carry on alone")
+    yield "afterwards", second
+    second.tap("Carry on from where the room got to")
+    second.sees("Every check holds")

@@ -41,6 +41,10 @@ class Browser:
             timeout=PATIENCE,
         )
 
+    @property
+    def cookies(self) -> dict[str, str]:
+        return {cookie.key: cookie.value for cookie in self._session.cookie_jar}
+
     async def get(self, path: str) -> str:
         async with self._session.get(urljoin(self.origin, path)) as response:
             return await self._read(response)

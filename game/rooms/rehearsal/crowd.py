@@ -24,6 +24,7 @@ CHOICE = re.compile(r'name="choice" value="([^"]+)"')
 @dataclass
 class Bot:
     browser: Browser
+    socket: ClientWebSocketResponse
     frame: str = ""
     """The latest message, left unparsed so that reading it delays no other bot."""
     heard_at: float = 0
@@ -102,25 +103,25 @@ class Crowd:
                 running.create_task(timed(job, due))
 
     async def _join(self) -> None:
-        bot = Bot(Browser(self.link))
-        self._browsers.append(bot.browser)
-        await bot.browser.download(await bot.browser.get(self.path))
-        page = await bot.browser.post(self.path, {})
+        browser = Browser(self.link)
+        self._browsers.append(browser)
+        await browser.download(await browser.get(self.path))
+        page = await browser.post(self.path, {})
         live = re.search(r'data-url="([^"]+)"', page)
         if live is None or 'id="ballot"' not in page:
             raise Refusal(200, "That room is not a talk")
-        await bot.browser.download(page)
-        socket = await bot.browser.socket(live[1])
+        await browser.download(page)
+        bot = Bot(browser, await browser.socket(live[1]))
         self.bots.append(bot)
-        self._listeners.append(asyncio.create_task(self._listen(bot, socket, live[1])))
+        self._listeners.append(asyncio.create_task(self._listen(bot, live[1])))
 
-    async def _listen(self, bot: Bot, socket: ClientWebSocketResponse, path: str) -> None:
+    async def _listen(self, bot: Bot, path: str) -> None:
         while True:
-            async for message in socket:
+            async for message in bot.socket:
                 if message.type is WSMsgType.TEXT and message.data != "{}":
                     bot.frame, bot.heard_at = message.data, time.perf_counter()
             self.errors["A socket dropped"] += 1
-            while socket.closed:
+            while bot.socket.closed:
                 await asyncio.sleep(self._random.uniform(1, 4))
                 with suppress(*FAILURES):
-                    socket = await bot.browser.socket(path)
+                    bot.socket = await bot.browser.socket(path)

@@ -5,6 +5,7 @@ import html
 import re
 
 from game.rooms.rehearsal.browser import Browser, Refusal, field
+from game.rooms.talk.plot import Move
 
 
 class Presenter:
@@ -35,6 +36,12 @@ class Presenter:
     async def press(self, command: str) -> None:
         form = {"do": command, "version": self._version}
         await self.browser.post(f"{self.room}present/", form, script=True)
+
+    async def go_to_vote(self) -> None:
+        command = "pace:short"
+        while await self.look() != Move.CLOSE_VOTE:
+            await self.press(command)
+            command = "next"
 
     async def votes_counted(self) -> int:
         sheet = await self.browser.get(f"{self.room}results.csv")
