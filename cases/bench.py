@@ -17,13 +17,13 @@ class Combined:
     stages: list[Run]
     """The shipped release, then the same with each change added in turn."""
     alone: Sequence[tuple[Charge, Figure]]
-    """What each change saves on a chat by itself."""
+    """What each change saves on a resolved chat by itself."""
     keeps_purpose: bool
     within_budget: bool
 
     @property
     def saved_together(self) -> Figure:
-        return difference(self.stages[0].cost_per_attempted, self.stages[-1].cost_per_attempted)
+        return difference(self.stages[0].cost_per_resolved, self.stages[-1].cost_per_resolved)
 
     @property
     def sum_of_savings(self) -> Figure:
@@ -34,9 +34,9 @@ class Combined:
 def combine(dossier: Dossier, charges: Sequence[Charge]) -> Combined:
     healthy = dossier.lab(dossier.healthy)
     stages = [dossier.lab(dossier.fixed(charges[:count])) for count in range(len(charges) + 1)]
-    shipped_cost = stages[0].cost_per_attempted
+    shipped_cost = stages[0].cost_per_resolved
     alone = [
-        (charge, difference(shipped_cost, dossier.lab(dossier.fixed([charge])).cost_per_attempted))
+        (charge, difference(shipped_cost, dossier.lab(dossier.fixed([charge])).cost_per_resolved))
         for charge in charges
     ]
     cost = dossier.policy.check_cost(healthy, stages[-1])

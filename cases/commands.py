@@ -1,22 +1,32 @@
-"""`costlab case trial` and `costlab case check`."""
+"""`costlab case`: trying, checking, generating and writing cases."""
+
+import re
+import shlex
+from pathlib import Path
 
 import click
 
-from cases import checker
-from cases.catalogue import find_case, load_cases
+from cases import checker, cold
+from cases.catalogue import check_guest_id, find_case, guest_folder, load_cases
 from cases.dossier import Dossier, Trial
+from cases.library import Dice, assemble, load_library
+from cases.schema import COLD_PREFIX, Case
+from cases.writing import as_toml
 from costlab.cli.output import json_option, print_json, print_table
 from costlab.core.glossary import load_glossary, without_marks
+from costlab.core.schema import InputError, place_of
 from costlab.core.trace import SYNTHETIC
 from costlab.core.units import Unit, show
 from costlab.paths import fixtures_dir
 from shopbot.engine.runs import Runner
 from shopbot.engine.world import load_world
 
+FIRST_FAULTS = ("many-passages", "whole-profile")
+
 
 @click.group()
 def case() -> None:
-    """Run and check the game's cases."""
+    """Run, check and write the game's cases."""
 
 
 @case.command()
@@ -26,7 +36,7 @@ def case() -> None:
 def trial(name: str, variant: str, as_json: bool) -> None:
     """Put a variant of CASE through the teaching gate. Exits 0 whatever the verdict."""
     fixtures = fixtures_dir()
-    dossier = Dossier(find_case(fixtures, name), load_world(fixtures), Runner())
+    dossier = Dossier(_find(name), load_world(fixtures), Runner())
     result = dossier.trial(dossier.fixed(dossier.case.variant(variant)))
     if not as_json:
         _print_trial(dossier, variant, result)
@@ -45,13 +55,19 @@ def trial(name: str, variant: str, as_json: bool) -> None:
 
 @case.command()
 @click.argument("names", metavar="[CASE or FILE]...", nargs=-1)
+@click.option("--generated", type=click.IntRange(0, 10_000), default=0, help="Cold cases to add.")
 @json_option
-def check(names: tuple[str, ...], as_json: bool) -> None:
+def check(names: tuple[str, ...], generated: int, as_json: bool) -> None:
     """Prove cases fair by running them. Exits 1 if any is not."""
     fixtures = fixtures_dir()
-    world, glossary, runner = load_world(fixtures), load_glossary(fixtures), Runner()
-    cases = [find_case(fixtures, name) for name in names] or load_cases(fixtures).values()
-    reports = [checker.check(Dossier(case, world, runner), glossary) for case in cases]
+    world, glossary = load_world(fixtures), load_glossary(fixtures)
+    cases = [_find(name) for name in names] or load_cases(fixtures).values()
+    reports = [_check(case) for case in cases]
+    for code in cold.sample_codes(generated):
+        # A runner keeps every run, so each case gets its own.
+        runner = Runner()
+        drawn = cold.generate(code, fixtures, world, glossary, runner)
+        reports.append(checker.check(Dossier(drawn, world, runner), glossary))
     if as_json:
         rows = [
             {"id": r.id, "fair": r.fair, "blind_win_rate": float(r.blind_win_rate)}
@@ -67,6 +83,62 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
                 click.echo(f"  - {problem}")
     if not all(report.fair for report in reports):
         raise SystemExit(1)
+
+
+@case.command(name="cold")
+@click.argument("code")
+@json_option
+def print_cold(code: str, as_json: bool) -> None:
+    """Print the cold case with this CODE as a case file. It holds the solution."""
+    found = _generate(cold.read_code(code))
+    click.echo(found.model_dump_json(by_alias=True) if as_json else as_toml(found))
+
+
+@case.command()
+@click.argument("name")
+@click.option("--fault", "names", multiple=True, default=FIRST_FAULTS, help="One for each culprit.")
+def new(name: str, names: tuple[str, ...]) -> None:
+    """Write a working case. NAME is its id, for the data folder, or the path of a .toml file."""
+    fixtures = fixtures_dir()
+    library = load_library(fixtures)
+    known = {fault.id: fault for fault in library.faults}
+    faults = [known[name] for name in names if name in known]
+    if len({fault.layer for fault in faults}) < len(names):
+        choices = ", ".join(f"{fault.id} ({fault.layer})" for fault in library.faults)
+        raise InputError(f"Choose faults in different layers, from: {choices}.")
+    is_path = name.lower().endswith(".toml")
+    case_id = "-".join(re.findall(r"[a-z0-9]+", (Path(name).stem if is_path else name).lower()))
+    check_guest_id(case_id, load_cases(fixtures))
+    path = Path(name) if is_path else guest_folder() / f"{case_id}.toml"
+    drafted = assemble(fixtures, library, case_id, faults, Dice("new"), gap=False)
+    drafted = drafted.model_copy(update={"title": case_id.replace("-", " ").title()})
+    if unfair := _check(drafted).problems:
+        raise InputError(f"Those faults hide each other, so choose others. {unfair[0]}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(as_toml(drafted))
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    click.echo(f"Wrote {path}\nEdit it, then run: costlab case check {shlex.quote(str(path))}")
+
+
+def _find(name: str) -> Case:
+    if name.startswith(COLD_PREFIX) and "." not in name:
+        return _generate(cold.read_code(name))
+    return find_case(fixtures_dir(), name)
+
+
+def _generate(code: str) -> Case:
+    fixtures = fixtures_dir()
+    return cold.generate(code, fixtures, load_world(fixtures), load_glossary(fixtures), Runner())
+
+
+def _check(case: Case) -> checker.Report:
+    fixtures = fixtures_dir()
+    world, glossary = load_world(fixtures), load_glossary(fixtures)
+    with place_of(case.id):
+        return checker.check(Dossier(case, world, Runner()), glossary)
 
 
 def _print_trial(dossier: Dossier, variant: str, result: Trial) -> None:

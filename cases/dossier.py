@@ -1,15 +1,17 @@
 """A case bound to the fixtures that it runs on: its releases, questions and runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 
 from cases.measures import MEASURES, Measure
-from cases.schema import Case
-from costlab.core.gate.decision import Decision, Verdict
-from costlab.core.schema import InputError
+from cases.sample import Sample
+from cases.schema import Case, Chats
+from costlab.core.gate.decision import Decision, Verdict, holds
+from costlab.core.schema import InputError, place_of
 from costlab.core.units import Unit
-from costlab.core.unknown import Figure, difference, exact, increase
+from costlab.core.unknown import Figure, difference, exact, increase, ratio
 from shopbot.engine.release import Change, Release
 from shopbot.engine.runs import Plan, Run, Runner
 from shopbot.engine.suite import Question
@@ -25,6 +27,10 @@ class Comparison:
     @property
     def rise(self) -> Figure:
         return increase(self.after, self.before)
+
+    @property
+    def times(self) -> Figure:
+        return ratio(self.after, self.before)
 
     @property
     def extra(self) -> Figure:
@@ -56,39 +62,81 @@ class Dossier:
         self.world = world
         self.runner = runner
         traffic = case.traffic
-        for kind, name, known in (
-            ("suite", traffic.suite, world.suites),
+        for place, name, known in (
+            ("traffic.suite", traffic.suite, world.suites),
             ("policy", case.policy, world.policies),
         ):
             if name not in known:
-                raise InputError(
-                    f"{case.id}: there is no {kind} {name!r}. Choose from: {', '.join(known)}."
-                )
+                raise InputError(f"{place}: there is no {name!r}. Choose from: {', '.join(known)}.")
         self.policy = world.policies[case.policy]
-        self.trial_questions = world.suites[traffic.suite].questions
-        self.scene_questions = self._questions(traffic.scene)
-        self.lab_questions = self._questions(traffic.lab)
-        self.healthy = world.healthy
-        self.shipped = world.healthy.changed(case.shipped.changes)
+        self.suite = world.suites[traffic.suite]
+        self.trial_questions = self.suite.questions
+        with place_of("traffic.scene"):
+            self.scene_questions = self.questions(traffic.scene)
+        with place_of("traffic.lab"):
+            self.lab_questions = self.questions(traffic.lab)
+        with place_of("healthy"):
+            self.healthy = world.changed(world.healthy, case.healthy)
+        with place_of("shipped.changes"):
+            self.shipped = world.changed(self.healthy, case.shipped.changes)
 
     def fixed(self, changes: Iterable[Change]) -> Release:
         return self.shipped.changed(changes)
 
+    @cached_property
+    def mended(self) -> Release:
+        """With the case's own fix."""
+        return self.fixed(self.case.variant(self.case.fix))
+
     def scene_plan(self, release: Release) -> Plan:
         filtered = self.case.traffic.scene_log == "successful_calls"
-        return Plan(self.world, release, self.scene_questions, successful_calls_only=filtered)
+        return replace(self._plan(release, self.scene_questions), successful_calls_only=filtered)
 
     def lab_plan(self, release: Release) -> Plan:
-        return Plan(self.world, release, self.lab_questions)
+        return self._plan(release, self.lab_questions)
 
     def trial_plan(self, release: Release) -> Plan:
-        return Plan(self.world, release, self.trial_questions)
+        return self._plan(release, self.trial_questions)
+
+    def plan_of(self, chats: Chats, release: Release) -> Plan:
+        """For an exhibit or a picture. Chats that it names begin with a cold cache."""
+        if chats == "all":
+            return self.trial_plan(release)
+        scene = self.scene_plan(release)
+        return (
+            replace(scene, questions=self.questions(chats), starts_warm=False) if chats else scene
+        )
+
+    def sample(self, chats: Chats, release: Release) -> Sample:
+        return Sample(self.runner, self.plan_of(chats, release))
 
     @cached_property
     def scene(self) -> tuple[Run, Run]:
         """The healthy and the shipped release, on the crime scene's questions."""
         run = self.runner.run
         return run(self.scene_plan(self.healthy)), run(self.scene_plan(self.shipped))
+
+    @cached_property
+    def week(self) -> dict[str, Comparison]:
+        """A week's traffic and its bill, if the case says how busy the shop was."""
+        volume = self.case.traffic.volume
+        if volume is None:
+            return {}
+        trial = self.trial(self.shipped)
+        each = self.compare("cost_per_chat", trial.baseline, trial.candidate)
+        bills = (
+            ratio(cost, Fraction(1, chats))
+            for cost, chats in ((each.before, volume.healthy), (each.after, volume.shipped))
+        )
+        return {
+            "bill": Comparison(
+                replace(each.measure, label="The week's bill", unit=Unit.DOLLARS), *bills
+            ),
+            "chats": Comparison(
+                replace(MEASURES["chats"], label="Chats that week"), volume.healthy, volume.shipped
+            ),
+            "cost_per_chat": each,
+        }
 
     def lab(self, release: Release) -> Run:
         return self.runner.run(self.lab_plan(release))
@@ -101,9 +149,16 @@ class Dossier:
 
     def keeps_purpose(self, run: Run) -> bool:
         """A chat that went wrong in another way is the rubric's business, not this check's."""
-        words = self.case.shipped.purpose.answer_contains
-        shown = [words in chat.answer for chat in run.results if chat.resolved]
-        return bool(shown) and all(shown)
+        purpose = self.case.shipped.purpose
+        resolved = {chat.case_id: chat for chat in run.results if chat.resolved}
+        answers = (chat.answer for chat in resolved.values() if chat.ending == "answered")
+        limit = purpose.holds
+        return (
+            bool(resolved)
+            and all(purpose.answer_contains in answer for answer in answers)
+            and resolved.keys() >= set(purpose.resolves)
+            and (not limit or bool(holds(self.read(limit.measure, run), limit.bound, limit.limit)))
+        )
 
     def read(self, measure: str, run: Run) -> Figure:
         return MEASURES[measure].read(run, self.world.prices)
@@ -111,8 +166,11 @@ class Dossier:
     def compare(self, measure: str, before: Run, after: Run) -> Comparison:
         return Comparison(MEASURES[measure], self.read(measure, before), self.read(measure, after))
 
-    def _questions(self, ids: Sequence[str]) -> tuple[Question, ...]:
+    def questions(self, ids: Sequence[str]) -> tuple[Question, ...]:
         by_id = {question.id: question for question in self.trial_questions}
         if missing := [question_id for question_id in ids if question_id not in by_id]:
-            raise InputError(f"{self.case.id}: the suite has no question {missing[0]!r}.")
+            raise InputError(f"the suite has no question {missing[0]!r}.")
         return tuple(by_id[question_id] for question_id in ids)
+
+    def _plan(self, release: Release, questions: tuple[Question, ...]) -> Plan:
+        return Plan.of(self.world, release, self.suite, questions)

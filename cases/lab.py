@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 
 from cases.dossier import Dossier
 from cases.measures import MEASURES, Measure
 from cases.schema import Charge
+from costlab.core.gate.decision import Decision
 from costlab.core.glossary import without_marks
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Figure, difference, exact, increase, ratio
@@ -28,13 +30,12 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Readings:
-    """One measure on the Lab's four runs."""
+    """One measure on the Lab's runs."""
 
     measure: Measure
     healthy: Figure
     shipped: Figure
     changed: Figure
-    control: Figure
 
     @property
     def release_moved_it(self) -> bool:
@@ -54,11 +55,13 @@ class Readings:
 
 @dataclass(frozen=True)
 class Finding:
+    dossier: Dossier
     charge: Charge
     signal: Readings
     harmed: Readings
     cost: Readings
-    resolution: Readings
+    quality: Readings
+    """Critical failures if the change adds any, and otherwise chats resolved."""
     quality_holds: bool
     keeps_purpose: bool
 
@@ -81,7 +84,7 @@ class Finding:
     @property
     def tests(self) -> list[tuple[str, bool, str]]:
         """The four conditions of a confirmed charge: the question, the answer and the figures."""
-        signal, harmed, resolution = self.signal, self.harmed, self.resolution
+        signal, harmed, quality = self.signal, self.harmed, self.quality
         return [
             (
                 "Did the release move this suspect's [[signal]]?",
@@ -103,13 +106,22 @@ class Finding:
             (
                 "Did the answers stay as good?",
                 self.quality_holds,
-                _went(resolution, resolution.shipped, resolution.changed),
+                _went(quality, quality.shipped, quality.changed),
             ),
         ]
 
-    @property
+    @cached_property
+    def at_the_gate(self) -> Decision | None:
+        """What a tempting change would draw, sent by itself."""
+        dossier = self.dossier
+        return (
+            dossier.trial(dossier.fixed([self.charge])).decision if self.charge.tempting else None
+        )
+
+    @cached_property
     def control_summary(self) -> str:
-        rise = exact(increase(self.cost.control, self.cost.healthy))
+        control = self.dossier.lab(self.dossier.healthy.changed([self.charge]))
+        rise = exact(increase(control.cost_per_resolved, self.cost.healthy))
         if rise is None:
             return "On the healthy release, the same change leaves no charge that can be compared."
         if rise == 0:
@@ -120,26 +132,21 @@ class Finding:
 
 
 def examine(dossier: Dossier, charge: Charge) -> Finding:
-    releases = (
-        dossier.healthy,
-        dossier.shipped,
-        dossier.fixed([charge]),
-        dossier.healthy.changed([charge]),
-    )
-    runs = [dossier.lab(release) for release in releases]
-    _, shipped, changed, _ = runs
+    runs = [dossier.lab(r) for r in (dossier.healthy, dossier.shipped, dossier.fixed([charge]))]
+    _, shipped, changed = runs
+    does_harm = changed.critical_failures > shipped.critical_failures
 
     def readings(measure: str) -> Readings:
         return Readings(MEASURES[measure], *(dossier.read(measure, run) for run in runs))
 
     return Finding(
+        dossier=dossier,
         charge=charge,
         signal=readings(dossier.case.suspects[charge.layer].signal),
         harmed=readings(dossier.case.harmed),
         cost=readings("cost_per_resolved"),
-        resolution=readings("resolution_rate"),
-        quality_holds=changed.resolved >= shipped.resolved
-        and changed.critical_failures <= shipped.critical_failures,
+        quality=readings("critical_failures" if does_harm else "resolution_rate"),
+        quality_holds=changed.resolved >= shipped.resolved and not does_harm,
         keeps_purpose=dossier.keeps_purpose(changed),
     )
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from costlab.core.gate.evidence import p95
 from costlab.core.pricing import PriceTable
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
-from shopbot.engine.runs import ChatResult, Run
+from shopbot.engine.results import ChatResult
+from shopbot.engine.runs import Run
 
 Read = Callable[[Run, PriceTable], Figure]
 
@@ -37,6 +39,14 @@ def _input_rate(run: Run, prices: PriceTable) -> Figure:
 
     rates = [rate(model) for chat in run.results for model in chat.models]
     return ratio(sum(rates, Decimal(0)), len(rates))
+
+
+def _share_of_chats(test: Callable[[ChatResult], bool]) -> Read:
+    return _per_chat(lambda chat: int(test(chat)))
+
+
+def _p95(count: Callable[[ChatResult], int]) -> Read:
+    return lambda run, _: p95(map(count, run.results))
 
 
 MEASURES = {
@@ -92,5 +102,54 @@ MEASURES = {
     ),
     "failed_calls_per_chat": Measure(
         "Failed attempts per chat", Unit.COUNT, _per_chat(lambda chat: chat.failed_calls)
+    ),
+    "critical_failures": Measure(
+        "[[Critical failures|critical failure]]", Unit.COUNT, lambda run, _: run.critical_failures
+    ),
+    "small_model_share": Measure(
+        "Chats given to the small model",
+        Unit.SHARE,
+        _share_of_chats(lambda chat: chat.models[:1] == ("small",)),
+    ),
+    "opening_tokens": Measure(
+        "Context's own papers in the first call",
+        Unit.TOKENS,
+        _per_chat(lambda chat: chat.opening_tokens),
+    ),
+    "history_tokens": Measure(
+        "[[Earlier messages]] in a prompt, on average",
+        Unit.TOKENS,
+        _per_chat(lambda chat: chat.history_tokens),
+    ),
+    "history_tokens_p95": Measure(
+        "[[Earlier messages]] in a prompt, [[p95]]",
+        Unit.TOKENS,
+        _p95(lambda chat: chat.history_tokens),
+    ),
+    "prefix_units": Measure(
+        "Paid for the [[prefix]], in all",
+        Unit.UNITS,
+        lambda run, _: sum((chat.prefix_units for chat in run.results), Decimal(0)),
+    ),
+    "failed_lookups_per_chat": Measure(
+        "Failed lookups per chat", Unit.COUNT, _per_chat(lambda chat: chat.failed_lookups)
+    ),
+    "attempts_per_chat": Measure(
+        "[[Model calls|model call]] per chat, failed ones too",
+        Unit.COUNT,
+        _per_chat(lambda chat: chat.steps + chat.failed_calls),
+    ),
+    "longest_chat": Measure(
+        "Calls in the longest chat",
+        Unit.COUNT,
+        lambda run, _: max(chat.steps for chat in run.results),
+    ),
+    "fast_call_share": Measure(
+        "Calls flagged as too fast",
+        Unit.SHARE,
+        _per_call(lambda run: sum(chat.fast_calls for chat in run.results)),
+    ),
+    "seconds_p95": Measure(
+        "Wait for an answer, [[p95]]", Unit.SECONDS, lambda run, _: run.seconds_p95
     ),
 }

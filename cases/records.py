@@ -1,12 +1,15 @@
-"""The kinds of record that an exhibit can show. Each is a view of one trace."""
+"""The kinds of record that an exhibit can show. Most are views of one trace."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 
+from cases.sample import Sample
+from costlab.core.gate.evidence import Evidence
 from costlab.core.prefix import first_difference
-from costlab.core.pricing import PriceTable
 from costlab.core.receipt import Receipt, call_as_json, prompt_entries
 from costlab.core.schema import digest
 from costlab.core.side_by_side import Entry
@@ -14,15 +17,24 @@ from costlab.core.tokens import estimate_tokens
 from costlab.core.trace import ModelCall, Trace
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Count
+from shopbot.engine.results import FAST_CALL_SECONDS, ChatResult, prefix_units
+from shopbot.engine.runs import Run
 from shopbot.engine.tools import PROFILE, compact
 
 WORDS_QUOTED = 3
+ENDED = {
+    "cut_off": "cut off",
+    "call_cap": "stopped",
+    "token_cap": "stopped",
+    "model_failed": "gave up",
+    "tool_failed": "handed over",
+}
 
 
 @dataclass(frozen=True)
 class Record:
     heading: str
-    entries: Callable[[Trace, PriceTable], list[Entry]]
+    entries: Callable[[Sample], list[Entry]]
 
 
 def _count(count: Count) -> str:
@@ -36,28 +48,29 @@ def _per_call(trace: Trace, describe: Callable[[ModelCall], str]) -> list[Entry]
     ]
 
 
-def _charges(trace: Trace, prices: PriceTable) -> list[Entry]:
-    return _per_call(trace, lambda call: show(call.total, Unit.USD))
+def _charges(sample: Sample) -> list[Entry]:
+    return _per_call(sample.trace, lambda call: show(call.total, Unit.USD))
 
 
-def _cache(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _cache(sample: Sample) -> list[Entry]:
     def describe(call: ModelCall) -> str:
         used = {"wrote": call.usage.cache_write, "read": call.usage.cache_read}
         return ", ".join(f"{verb} {_count(n)}" for verb, n in used.items() if n != 0) or "unused"
 
-    return _per_call(trace, describe)
+    return _per_call(sample.trace, describe)
 
 
-def _models(trace: Trace, prices: PriceTable) -> list[Entry]:
-    rates = {call.model: prices.models.get(call.model) for call in trace.calls}
+def _models(sample: Sample) -> list[Entry]:
+    rates = {call.model: sample.prices.models.get(call.model) for call in sample.trace.calls}
     listed = {model: r.model_dump(mode="json") if r else None for model, r in rates.items()}
     return [
-        *_per_call(trace, lambda call: call.model),
-        Entry("Price list", trace.price_version, json.dumps(listed, indent=1)),
+        *_per_call(sample.trace, lambda call: call.model),
+        Entry("Price list", sample.prices.version, json.dumps(listed, indent=1)),
     ]
 
 
-def _prefixes(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _prefixes(sample: Sample) -> list[Entry]:
+    trace = sample.trace
     prefixes = [trace.prefix(call) for call in trace.calls]
 
     def describe(prefix: str) -> str:
@@ -69,29 +82,43 @@ def _prefixes(trace: Trace, prices: PriceTable) -> list[Entry]:
     return [Entry(f"Call {n}", describe(prefix), prefix) for n, prefix in enumerate(prefixes, 1)]
 
 
-def _layout(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _layout(sample: Sample) -> list[Entry]:
+    trace = sample.trace
     return [e for c in trace.calls[:1] for e in prompt_entries(trace.prompt(c), c.cached_blocks)]
 
 
-def _composition(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _composition(sample: Sample) -> list[Entry]:
+    trace = sample.trace
     sections = Receipt(trace).composition.items()
     return [Entry(label, _count(n), f"{n} tokens ({trace.estimator})") for label, n in sections]
 
 
-def _passages(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _passages(sample: Sample) -> list[Entry]:
+    trace = sample.trace
     return [
-        Entry(title, f"rank {rank}", f"query: {search.query}")
+        Entry(title, f"#{rank}", f"query: {search.query}")
         for search in trace.retrievals
         for rank, title in enumerate(search.passages, 1)
     ]
 
 
-def _tool_results(trace: Trace, prices: PriceTable) -> list[Entry]:
-    results = ((call.request.name, trace.blocks[call.result]) for call in trace.tool_calls)
-    return [Entry(name, _count(block.tokens), block.text) for name, block in results]
+def _tool_results(sample: Sample) -> list[Entry]:
+    trace = sample.trace
+    results = ((call, trace.blocks[call.result]) for call in trace.tool_calls)
+    return [
+        Entry(call.request.name, "failed" if call.failed else _count(block.tokens), block.text)
+        for call, block in results
+    ]
 
 
-def _profile_fields(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _errors(sample: Sample) -> list[Entry]:
+    texts = (sample.trace.blocks[c.result].text for c in sample.trace.tool_calls if c.failed)
+    advice = ((json.loads(text)["detail"].split(". ")[1].rstrip("."), text) for text in texts)
+    return [Entry(f"Try {n}", *told) for n, told in enumerate(advice, 1)]
+
+
+def _profile_fields(sample: Sample) -> list[Entry]:
+    trace = sample.trace
     reads = [call for call in trace.tool_calls if call.request.name == PROFILE]
     fields = list(json.loads(trace.blocks[reads[0].result].text).items()) if reads else []
     # Each field's size is what it adds to those before it, so that the sizes add up to the whole.
@@ -102,18 +129,70 @@ def _profile_fields(trace: Trace, prices: PriceTable) -> list[Entry]:
     ]
 
 
-def _steps(trace: Trace, prices: PriceTable) -> list[Entry]:
+def _steps(sample: Sample) -> list[Entry]:
     def describe(call: ModelCall) -> str:
         wanted = len(call.tool_requests)
         if call.failure:
             return "failed"
         return f"{wanted} lookup{'' if wanted == 1 else 's'}" if wanted else "answered"
 
-    return _per_call(trace, describe)
+    ending = sample.trace.ending
+    stopped = [] if ending == "answered" else [Entry("Ending", ENDED[ending], sample.trace.answer)]
+    return [*_per_call(sample.trace, describe), *stopped]
 
 
-def _coverage(trace: Trace, prices: PriceTable) -> list[Entry]:
-    failed = "dropped" if trace.successful_calls_only else "kept"
+def _timings(sample: Sample) -> list[Entry]:
+    def describe(call: ModelCall) -> str:
+        flag = ", flagged" if call.seconds < FAST_CALL_SECONDS else ""
+        return show(Decimal(str(call.seconds)), Unit.SECONDS) + flag
+
+    return _per_call(sample.trace, describe)
+
+
+def _arrivals(sample: Sample) -> list[Entry]:
+    """Each chat's first call: when it came, and what it paid for its prefix."""
+
+    def entry(call: ModelCall) -> Entry:
+        did = "read" if call.usage.cache_read != 0 else "wrote" if call.cache_eligible else "sent"
+        units = show(prefix_units(call, sample.prices), Unit.UNITS).removesuffix(" units")
+        return Entry(
+            f"Minute {call.at // 60:.0f}",
+            f"{did}, {units}",
+            json.dumps(call_as_json(call), indent=1),
+        )
+
+    return [entry(call) for trace in sample.traces for call in trace.calls[:1]]
+
+
+def _by_slice(describe: Callable[[Run], str]) -> Callable[[Sample], list[Entry]]:
+    def entries(sample: Sample) -> list[Entry]:
+        slices: dict[str, list[ChatResult]] = {}
+        for chat in sample.run.results:
+            slices.setdefault(chat.slice, []).append(chat)
+        return [
+            Entry(name, describe(Evidence(chats)), "\n".join(map(_log_line, chats)))
+            for name, chats in slices.items()
+        ]
+
+    return entries
+
+
+def _log_line(chat: ChatResult) -> str:
+    outcome = "; ".join(chat.faults) or "resolved"
+    return f"{chat.question} [{' '.join(dict.fromkeys(chat.models))}; {outcome}]"
+
+
+def _usual_model(run: Run) -> str:
+    models = Counter(model for chat in run.results for model in chat.models[:1])
+    return "".join(model for model, _ in models.most_common(1))
+
+
+def _lost(sample: Sample) -> list[Entry]:
+    return [Entry("Every entry", "unknown")]
+
+
+def _coverage(sample: Sample) -> list[Entry]:
+    failed = "dropped" if sample.trace.successful_calls_only else "kept"
     return [
         Entry("Calls that worked", "kept", "status=ok: kept"),
         Entry("Calls that failed", failed, f"status=failed: {failed}"),
@@ -131,5 +210,16 @@ RECORDS = {
     "tool_results": Record("Tokens", _tool_results),
     "profile_fields": Record("Tokens", _profile_fields),
     "steps": Record("Outcome", _steps),
+    "errors": Record("Error", _errors),
+    "timings": Record("Time", _timings),
+    "arrivals": Record("Units", _arrivals),
+    "resolved_by_slice": Record(
+        "Resolved", _by_slice(lambda run: f"{run.resolved} of {run.cases}")
+    ),
+    "charge_by_slice": Record(
+        "Per chat", _by_slice(lambda run: show(run.cost_per_attempted, Unit.USD))
+    ),
+    "model_by_slice": Record("Given to", _by_slice(_usual_model)),
+    "lost": Record("The log", _lost),
     "coverage": Record("The log", _coverage),
 }

@@ -1,5 +1,6 @@
 """What a case file holds. Its text may quote figures by name, but never states one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import Annotated, Literal, Self, cast
@@ -7,13 +8,16 @@ from typing import Annotated, Literal, Self, cast
 from pydantic import AfterValidator, Field, model_validator
 
 from cases.measures import MEASURES
+from cases.pictures import PICTURES
 from cases.records import RECORDS
 from costlab.core.gate.decision import Bound
-from costlab.core.schema import Frozen, InputError
+from costlab.core.schema import Frozen, InputError, place_of
 from shopbot.engine.release import LAYERS, Change, Layer
 
 CHARGES_PER_SUSPECT = 6
 LIVES = 3
+LONGEST_ID = 60
+COLD_PREFIX = "cold-"
 
 
 def _one_of(names: Collection[str]) -> AfterValidator:
@@ -25,9 +29,11 @@ def _one_of(names: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=60)]
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=LONGEST_ID)]
 Length = Annotated[int, Field(ge=1, le=240)]
 MeasureName = Annotated[str, _one_of(MEASURES)]
+Chats = Literal["all"] | Annotated[tuple[str, ...], Field(max_length=12)]
+"""Ids of questions in the suite."""
 
 
 class Charge(Change):
@@ -37,6 +43,8 @@ class Charge(Change):
     title: str
     works: bool = False
     """The author's claim, which the checker tests. The Lab goes by what it measures."""
+    tempting: bool = False
+    """A wrong fix that the Lab also sends to the gate, to show what it would draw."""
     lesson: str = ""
     """Shown after the test."""
 
@@ -46,6 +54,15 @@ class Exhibit(Frozen):
     note: str
     measures: tuple[MeasureName, ...] = ()
     record: Annotated[str, _one_of(RECORDS)]
+    chats: Chats = ()
+    """Without any, it follows whichever chat of the crime scene the player has chosen."""
+
+
+class Picture(Frozen):
+    kind: Annotated[str, _one_of(PICTURES)]
+    title: str
+    note: str
+    chats: Chats = "all"
 
 
 class Hints(Frozen):
@@ -76,11 +93,26 @@ class Suspect(Frozen):
         return "Guilty" if self.guilty else "Alibi unclear" if self.alibi_unclear else "Cleared"
 
 
+class Limit(Frozen):
+    measure: MeasureName
+    bound: Bound
+    limit: Decimal = Field(allow_inf_nan=False, ge=0, le=10**9, decimal_places=9)
+
+
 class Purpose(Frozen):
     """What the release was for. A fix that loses it cannot close the case."""
 
     title: str
-    answer_contains: str = Field(min_length=1)
+    answer_contains: str = ""
+    resolves: tuple[str, ...] = ()
+    """Questions that must be resolved."""
+    holds: Limit | None = None
+
+    @model_validator(mode="after")
+    def _can_be_checked(self) -> Self:
+        if not (self.answer_contains or self.resolves or self.holds):
+            raise ValueError("give answer_contains, resolves or holds, so that it can be checked")
+        return self
 
 
 class Shipped(Frozen):
@@ -91,33 +123,51 @@ class Shipped(Frozen):
     purpose: Purpose
 
 
+class Volume(Frozen):
+    """How many chats there were in a week, on each release."""
+
+    healthy: int = Field(ge=1, le=10**9)
+    shipped: int = Field(ge=1, le=10**9)
+
+
 class Traffic(Frozen):
     suite: str
-    scene: tuple[str, ...] = Field(min_length=1)
+    scene: tuple[str, ...] = Field(min_length=1, max_length=4)
     """The questions reproduced at the crime scene. The first is the one in the case file."""
-    lab: tuple[str, ...] = Field(min_length=1)
-    scene_log: Literal["every_attempt", "successful_calls"]
+    lab: tuple[str, ...] = Field(min_length=1, max_length=12)
+    scene_log: Literal["every_attempt", "successful_calls"] = "every_attempt"
+    volume: Volume | None = None
 
 
-class Guard(Frozen):
+class Guard(Limit):
     """A standing check. It fires when a release's measure breaks the limit."""
 
     id: Slug
     title: str
-    measure: MeasureName
-    bound: Bound
-    limit: Decimal = Field(allow_inf_nan=False)
     times_healthy: bool = False
     """Whether the limit is a multiple of the healthy release's figure."""
     lesson: str
+
+    @property
+    def rule(self) -> str:
+        measure = MEASURES[self.measure]
+        limit = (
+            f"{self.limit} times the healthy figure"
+            if self.times_healthy
+            else measure.show(self.limit)
+        )
+        return f"{measure.label}: {self.bound} {limit}."
 
 
 class Story(Frozen):
     teaser: str
     brief: str
     scene: str
-    cache_note: str
+    cache_note: str = ""
+    """Shown under the gate's figures."""
     closing: str
+    lesson: str = ""
+    """For the field notebook."""
 
 
 class Debrief(Frozen):
@@ -159,12 +209,16 @@ class Facilitation(Frozen):
 class Case(Frozen):
     format: Literal[1]
     id: Slug
-    number: int
-    title: str
+    number: int | None = None
+    """Its place in the campaign, if it has one."""
+    title: str = Field(min_length=1, max_length=80)
     policy: str
     harmed: MeasureName
     """The measure that the release made worse."""
     traffic: Traffic
+    healthy: tuple[Change, ...] = ()
+    """How this case's healthy release differs from the shop's."""
+    picture: Picture | None = None
     shipped: Shipped
     story: Story
     suspects: dict[Layer, Suspect] = Field(min_length=len(LAYERS))
@@ -178,16 +232,27 @@ class Case(Frozen):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if len(self.charges) < len(LAYERS) * CHARGES_PER_SUSPECT:
-            raise ValueError("two charges have the same id")
+        charges = (charge.id for suspect in self.suspects.values() for charge in suspect.charges)
+        for kind, ids in (("charges", charges), ("guards", (guard.id for guard in self.guards))):
+            [(commonest, count)] = Counter(ids).most_common(1)
+            if count > 1:
+                raise ValueError(f"two {kind} have the same id, {commonest!r}")
         for layer, suspect in self.suspects.items():
-            if any(charge.layer != layer for charge in suspect.charges):
-                raise ValueError(f"a charge against {layer} must change one of its own settings")
+            for charge in (charge for charge in suspect.charges if charge.layer != layer):
+                place = f"suspects.{layer}.charges.{charge.id}"
+                raise ValueError(f"{place}: {layer} must be charged on one of its own settings")
             if suspect.guilty and suspect.hints is None:
-                raise ValueError(f"{layer} has a charge that works, so it needs hints")
+                raise ValueError(f"suspects.{layer}: a suspect whose charge works needs hints")
         for name in (*self.variants, self.fix):
-            self.variant(name)
+            with place_of(f"variants.{name}" if name in self.variants else "fix"):
+                self.variant(name)
         return self
+
+    @property
+    def label(self) -> str:
+        if self.number is not None:
+            return f"Case #{self.number}"
+        return "Cold case" if self.id.startswith(COLD_PREFIX) else "Guest case"
 
     @property
     def charges(self) -> dict[str, Charge]:

@@ -1,19 +1,15 @@
 """An edition is a case with one version of the fixtures. A game keeps the one it began with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from pathlib import Path
 
-from cases.catalogue import load_cases
-from cases.checker import possible_fixes
 from cases.dossier import Dossier
 from cases.lab import Finding, examine
 from cases.schema import Case
 from cases.story import tell
 from costlab.core.schema import digest
-from game.models import StoredEdition
+from game.models import StoredEdition, StoredWorld
 from shopbot.engine.world import World
-from shopbot.fixtures import current_world, reloading
 from shopbot.stored_runs import runner
 
 
@@ -22,6 +18,7 @@ class Edition:
     dossier: Dossier
     case: Case
     """With its quoted figures filled in."""
+    _findings: dict[str, Finding] = field(default_factory=dict)
 
     @cached_property
     def _case_json(self) -> str:
@@ -31,40 +28,33 @@ class Edition:
     def key(self) -> str:
         return digest(self._case_json, self.dossier.world.fingerprint)
 
-    @cached_property
-    def findings(self) -> dict[str, Finding]:
-        return {name: examine(self.dossier, charge) for name, charge in self.case.charges.items()}
+    def finding(self, charge_id: str) -> Finding:
+        if charge_id not in self._findings:
+            self._findings[charge_id] = examine(self.dossier, self.case.charges[charge_id])
+        return self._findings[charge_id]
 
     def store(self) -> StoredEdition:
-        stored, _ = StoredEdition.objects.only("key").get_or_create(
-            key=self.key,
-            defaults={"case": self._case_json, "world": self.dossier.world.model_dump_json()},
-        )
-        return stored
+        world = self.dossier.world
+
+        def stored_world() -> StoredWorld:
+            rows, defaults = StoredWorld.objects.only("key"), {"json": world.model_dump_json()}
+            return rows.get_or_create(key=world.fingerprint, defaults=defaults)[0]
+
+        defaults = {"case": self._case_json, "world": stored_world}
+        return StoredEdition.objects.only("key").get_or_create(key=self.key, defaults=defaults)[0]
 
 
-def _open(case: Case, world: World) -> Edition:
+def open_edition(case: Case, world: World) -> Edition:
     dossier = Dossier(case, world, runner)
     return Edition(dossier, tell(dossier))
 
 
-@reloading
-def current_editions(fixtures: Path) -> dict[str, Edition]:
-    return {name: _open(case, current_world()) for name, case in load_cases(fixtures).items()}
-
-
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def stored_edition(key: str) -> Edition:
     stored = StoredEdition.objects.get(key=key)
-    return _open(Case.model_validate_json(stored.case), World.model_validate_json(stored.world))
+    return open_edition(Case.model_validate_json(stored.case), _stored_world(stored.world_id))
 
 
-def warm_up() -> None:
-    """Run, before anyone is waiting, everything that a player can reach before closing a case."""
-    for edition in current_editions().values():
-        stored = stored_edition(edition.store().key)
-        dossier = stored.dossier
-        _ = dossier.scene, stored.findings
-        for charges in possible_fixes(dossier.case):
-            dossier.lab(dossier.fixed(charges))
-            dossier.trial(dossier.fixed(charges))
+@lru_cache(maxsize=4)
+def _stored_world(key: str) -> World:
+    return World.model_validate_json(StoredWorld.objects.get(key=key).json)

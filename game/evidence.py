@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from cases.bench import combine
-from cases.exhibits import display, scene_traces
+from cases.exhibits import display, panels, scene_traces
 from cases.guards import try_guard
 from cases.schema import Charge
 from costlab.core.schema import InputError
@@ -30,8 +30,8 @@ FIGURES = (
 
 
 def body_of(healthy: Run, *stages: Run) -> pictures.Body:
-    """The average chat of each run, as receipts."""
-    return pictures.body(healthy.charge_per_case, [run.charge_per_case for run in stages])
+    """What each run paid for a resolved chat, as receipts."""
+    return pictures.body(healthy.charge_per_resolved, [run.charge_per_resolved for run in stages])
 
 
 @lru_cache(maxsize=16)
@@ -54,7 +54,16 @@ def scene(edition: Edition) -> Context:
         "comparisons": [edition.dossier.compare(measure, healthy, shipped) for measure in OVERVIEW],
         "body": body_of(healthy, shipped),
         "chats": list(zip(healthy.results, shipped.results, strict=True)),
+        "week": list(edition.dossier.week.values()),
+        **picture(edition, closed=False),
     }
+
+
+@lru_cache(maxsize=32)
+def picture(edition: Edition, *, closed: bool) -> Context:
+    dossier = edition.dossier
+    releases = {"Before": dossier.healthy, "After": dossier.shipped}
+    return {"panels": panels(dossier, releases | ({"Fixed": dossier.mended} if closed else {}))}
 
 
 @lru_cache(maxsize=128)
@@ -66,6 +75,7 @@ def exhibits(edition: Edition, layer: str, chat: int) -> Context:
         "layer": layer,
         "suspect": suspect,
         "displays": [display(edition.dossier, exhibit, chat) for exhibit in suspect.exhibits],
+        "follows_scene": any(not exhibit.chats for exhibit in suspect.exhibits),
         "questions": edition.dossier.scene_questions,
         "chat": chat,
     }
@@ -125,10 +135,14 @@ def _describe(play: Play, setting: str, value: Any) -> str:
     for charge in play.case.charges.values():
         if (charge.setting, charge.value) == (setting, value):
             return charge.title
+    return describe(setting, value)
+
+
+def describe(setting: str, value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{topic} to {tier}" for topic, tier in value.items()]
     if isinstance(value, list):
         value = ", ".join(value) or "none"
     if isinstance(value, bool):
         value = "yes" if value else "no"
-    return f"{SETTINGS[setting].title}: {value}"
+    return f"{SETTINGS[setting].title}: {str(value).replace('_', ' ')}"

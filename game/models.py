@@ -3,12 +3,19 @@ from django.db import models
 from shopbot.models import Visitor
 
 
+class StoredWorld(models.Model):
+    """One version of the fixtures, shared by every case that was played on it."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    json = models.TextField()
+
+
 class StoredEdition(models.Model):
     """A case and its fixtures as they were when a game began."""
 
     key = models.CharField(max_length=64, primary_key=True)
     case = models.TextField()
-    world = models.TextField()
+    world = models.ForeignKey(StoredWorld, on_delete=models.PROTECT, db_index=False)
 
 
 class Investigation(models.Model):

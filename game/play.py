@@ -59,6 +59,10 @@ class Play:
         """Names this game in its player's URLs."""
         return self.case.id
 
+    @property
+    def journey_aside(self) -> str:
+        return ""
+
     def begin_action(self, opens: Stage | None) -> "Play":
         """The game as it is now, locked until the transaction ends. `opens` is where it leads."""
         return Play(self.lock())
@@ -124,7 +128,7 @@ class Play:
         return next((a.outcome for a in self.progress.attempts if a.charge == charge_id), None)
 
     def finding(self, charge_id: str) -> Finding:
-        return self.edition.findings[charge_id]
+        return self.edition.finding(charge_id)
 
     @property
     def notebook(self) -> list[tuple[Charge, Outcome]]:

@@ -1,8 +1,12 @@
 """The runs that a game has earned, as replays."""
 
+from collections.abc import Callable
+from functools import partial
+
 from costlab.core.schema import InputError
 from game.play import Play
 from game.rules import Stage
+from shopbot.engine.release import Release
 from shopbot.engine.runs import Plan
 from shopbot.journey.replay import Lane, Replay
 
@@ -10,7 +14,7 @@ Sides = tuple[tuple[str, Plan], tuple[str, Plan]]
 
 
 def replay_of(play: Play, run: str, index: str) -> Replay | None:
-    """A run is scene, lab.X, control.X, bench.X+Y or gate.N."""
+    """A run is scene, exhibit.LAYER-N, lab.X, control.X, bench.X+Y or gate.N."""
     found = _sides(play, *run.partition(".")[::2])
     if not found:
         return None
@@ -25,6 +29,7 @@ def replay_of(play: Play, run: str, index: str) -> Replay | None:
         ),
         back_url=back_url,
         others=tuple((text, f"../{n}/") for n, text in questions.items() if n != index),
+        aside=play.journey_aside,
     )
 
 
@@ -32,9 +37,18 @@ def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str] | None:
     dossier, shipped_name = play.dossier, play.case.shipped.name
     healthy, shipped = ("Healthy", dossier.healthy), (shipped_name, dossier.shipped)
     trials = {str(trial.number): trial for trial in play.trials}
-    stage, plan = Stage.LAB, dossier.lab_plan
+    exhibits = {
+        f"{layer}-{number}": exhibit.chats
+        for layer, suspect in play.case.suspects.items()
+        for number, exhibit in enumerate(suspect.exhibits)
+    }
+    stage = Stage.LAB
+    plan: Callable[[Release], Plan] = dossier.lab_plan
     if kind == "scene" and play.progress.reproduced:
         stage, plan, pair = Stage.CRIME_SCENE, dossier.scene_plan, (healthy, shipped)
+    elif kind == "exhibit" and play.progress.reproduced and name in exhibits:
+        stage, pair = Stage.CRIME_SCENE, (healthy, shipped)
+        plan = partial(dossier.plan_of, exhibits[name])
     elif kind == "lab" and play.outcome_of(name):
         pair = shipped, ("Changed", dossier.fixed(play.case.named([name])))
     elif kind == "control" and play.outcome_of(name):

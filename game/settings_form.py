@@ -2,16 +2,19 @@
 
 from itertools import permutations
 from typing import Any, get_args, get_origin
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
 from pydantic.fields import FieldInfo
 
+from costlab.core.schema import InputError
 from shopbot.engine.release import LAYERS, SETTINGS, Change, Release, Section, Tier, Topic
 from shopbot.engine.world import World
 
 ROUTES = "model.routes"
 ORDER = "context.order"
+USUAL_TRAFFIC = "support"
 
 
 class SettingsForm(forms.Form):
@@ -73,3 +76,43 @@ def _route_field(topic: str, tier: str | None) -> forms.Field:
 
 def _choices(values: Any) -> list[tuple[str, str]]:
     return [(value, value.replace("_", " ")) for value in values]
+
+
+class ExperimentForm(SettingsForm):
+    """The open lab's form. Its link names only the fields that differ from the healthy release."""
+
+    def __init__(self, world: World, data: QueryDict | None = None) -> None:
+        super().__init__(world, world.healthy, data)
+        self.world = world
+        self.fields["traffic"] = forms.ChoiceField(
+            label="Traffic",
+            choices=[(name, suite.title or name) for name, suite in world.suites.items()],
+            initial=USUAL_TRAFFIC,
+        )
+
+    @classmethod
+    def from_link(cls, world: World, query: QueryDict) -> "ExperimentForm":
+        fields, data = cls(world).fields, QueryDict(mutable=True)
+        for name in query:
+            # Chat programs add parameters of their own to a link, and those have no dot.
+            if "." in name and name not in fields:
+                raise InputError(f"That link names a setting that does not exist: {name[:60]}.")
+        for name, field in fields.items():
+            text = query.get(name, _as_text(field.initial))
+            is_list = isinstance(field, forms.MultipleChoiceField)
+            data.setlist(name, list(filter(None, text.split(","))) if is_list else [text])
+        return cls(world, data)
+
+    def query(self) -> str:
+        differing = {
+            name: _as_text(self.cleaned_data[name])
+            for name, field in self.fields.items()
+            if name == "traffic" or field.has_changed(field.initial, self.cleaned_data[name])
+        }
+        return urlencode(differing, safe=",")
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(value)
+    return "" if value is None else str(value).lower()

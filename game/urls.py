@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from game.views import (
+    board,
     case_file,
     crime_scene,
     hints,
@@ -8,6 +9,7 @@ from game.views import (
     lab,
     lineup,
     open_bench,
+    open_lab,
     prologue,
     resume,
     verdict,
@@ -40,6 +42,11 @@ case_patterns = [
 urlpatterns = [
     path("", home.home, name="home"),
     path("case/", home.carry_on, name="carry-on"),
+    path("cases/", board.board, name="cases"),
+    path("cold/", board.find_cold_case, name="cold"),
+    path("notebook/", board.notebook, name="notebook"),
+    path("notebook/download/", board.notebook, {"download": True}, name="notebook-download"),
+    path("lab/", open_lab.open_lab, name="open-lab"),
     path("prologue/", prologue.ask, name="prologue"),
     path("prologue/<int:question>/receipt/", prologue.receipt, name="prologue-receipt"),
     path("prologue/<int:question>/call/<int:number>/", prologue.call, name="prologue-call"),

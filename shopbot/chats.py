@@ -71,7 +71,7 @@ def ask(conversation: Conversation, question: str, ticket: uuid.UUID, now: datet
     return turn
 
 
-def find_replay(visitor: Visitor, reference: str) -> Replay | None:
+def find_replay(visitor: Visitor | None, reference: str) -> Replay | None:
     try:
         turn = Turn.objects.get(id=reference, conversation__visitor=visitor)
     except (Turn.DoesNotExist, ValidationError):

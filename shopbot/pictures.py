@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf
 
 from costlab.core import pricing
-from costlab.core.unknown import Figure, Money, Unknown, difference, increase, known_part
+from costlab.core.unknown import Figure, Money, Unknown, difference, exact, increase, known_part, ratio
 from costlab.core.usage import Category
 
 LONGEST = 340
@@ -27,6 +27,7 @@ class Band:
     start: float
     size: float
     label_at: float = 0
+    """With 0, the paper has no room for a label."""
 
     @property
     def pattern(self) -> str:
@@ -66,6 +67,10 @@ class Strip:
         return round(self.top + self.length, 2)
 
     @property
+    def has_heading(self) -> bool:
+        return min((band.label_at for band in self.bands if band.label_at), default=0) > 62
+
+    @property
     def middle(self) -> float:
         return round(self.top + self.length / 2, 2)
 
@@ -92,6 +97,15 @@ class Body:
     @property
     def rise(self) -> Figure:
         return increase(self.subject.charge, self.healthy.charge)
+
+    @property
+    def times(self) -> Figure:
+        return ratio(self.subject.charge, self.healthy.charge)
+
+    @property
+    def is_huge(self) -> bool:
+        """A percentage would then be too long to draw, and too large to picture."""
+        return (exact(self.times) or 0) >= 4
 
     @property
     def excess(self) -> Strip | None:
@@ -126,15 +140,17 @@ def _receipt(charge: pricing.Charge, scale: Decimal, chalk: float = inf) -> Stri
     drawn = bands(charge, scale, LONGEST)
     length = round(sum(band.size for band in drawn), 2)
     # Each label sits by its band, unless it would cross the next one, the chalk or the edge.
-    labelled: list[Band] = []
+    # A short receipt names only its largest bands.
+    largest = sorted(drawn, key=lambda band: -band.size)[: int(length // LABEL_HEIGHT)]
+    labelled: dict[Category, Band] = {}
     at = length + LABEL_HEIGHT / 2 - 3
-    for position, band in reversed(list(enumerate(drawn))):
+    for position, band in reversed(list(enumerate(band for band in drawn if band in largest))):
         at = min(band.middle, at - LABEL_HEIGHT)
         if abs(at - chalk) < CHALK_CLEARANCE:
             at = chalk - CHALK_CLEARANCE
         at = max(at, (position + 0.6) * LABEL_HEIGHT)
-        labelled.insert(0, replace(band, label_at=round(at, 2)))
-    return Strip(0, length, pricing.total(charge), labelled)
+        labelled[band.category] = replace(band, label_at=round(at, 2))
+    return Strip(0, length, pricing.total(charge), [labelled.get(b.category, b) for b in drawn])
 
 
 def _share(money: Decimal, scale: Decimal) -> Decimal:

@@ -7,7 +7,8 @@ from pydantic import TypeAdapter
 
 from costlab.core.gate.evidence import Evidence
 from costlab.core.trace import Trace
-from shopbot.engine.runs import ChatResult, Plan, Run, Runner, execute
+from shopbot.engine.results import ChatResult
+from shopbot.engine.runs import Plan, Run, Runner, execute
 from shopbot.models import StoredRun, StoredTrace
 
 SMALL_RUN = 12
@@ -18,7 +19,7 @@ class StoredRunner(Runner):
     def __init__(self) -> None:
         # Lab runs are small and many. Trials are large, and the open bench makes any number.
         self._small_run = lru_cache(maxsize=256)(_load_or_execute)
-        self._large_run = lru_cache(maxsize=16)(_load_or_execute)
+        self._large_run = lru_cache(maxsize=40)(_load_or_execute)
         self._trace = lru_cache(maxsize=32)(_load_trace)
 
     def run(self, plan: Plan) -> Run:

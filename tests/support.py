@@ -8,6 +8,7 @@ from costlab.cli.child import COSTLAB
 from costlab.paths import ROOT
 
 CASE = "expensive-greeting"
+CAMPAIGN = [CASE, "bargain", "whole-manual", "night-shift", "endless-apology"]
 CASE_URL = f"/cases/{CASE}"
 
 

@@ -26,6 +26,7 @@ SECTION_LABELS: dict[BlockKind, str] = {
     "tool_request": "Tool requests",
     "tool_result": "Tool results",
     "correction": "Corrections",
+    "remark": "Its own words",
 }
 
 

@@ -21,6 +21,7 @@ BlockKind = Literal[
     "tool_request",
     "tool_result",
     "correction",
+    "remark",
 ]
 
 

@@ -40,6 +40,8 @@ class ModelCall(Frozen):
     charge: pricing.Charge
     tool_requests: tuple[ToolRequest, ...]
     failure: str | None
+    remark: str = ""
+    """What the model told the customer while it asked for a lookup."""
 
     @property
     def total(self) -> Money:

@@ -20,6 +20,9 @@ class Unit(StrEnum):
     TOKENS = "tokens"
     COUNT = "count"
     SECONDS = "seconds"
+    DOLLARS = "whole_usd"
+    TIMES = "multiple"
+    UNITS = "units"
 
 
 def show(figure: Figure, unit: Unit) -> str:
@@ -49,6 +52,12 @@ def show(figure: Figure, unit: Unit) -> str:
             return f"{sign}{_short(size)}"
         case Unit.SECONDS:
             return f"{sign}{_short(size)} s"
+        case Unit.DOLLARS:
+            return f"{sign}${_rounded(size, 0)}"
+        case Unit.TIMES:
+            return f"{sign}{_short(size)} times"
+        case Unit.UNITS:
+            return f"{sign}{_rounded(size, 2)} units"
 
 
 def for_json(figure: Figure, unit: Unit) -> str | int | float | None:

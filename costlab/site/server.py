@@ -87,7 +87,8 @@ def _prepare_database() -> str:
             # Processes that start together take turns. Closing the connection lets the next one in.
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [START_UP_LOCK])
         call_command("migrate", verbosity=0, skip_checks=True)
-        import_string(settings.WARM_UP)()
+        for problem in import_string(settings.WARM_UP)():
+            click.echo(f"A case was left out. {problem}", err=True)
         return str(import_string(settings.HOST_PATH)())
     except OperationalError as error:
         raise InputError(f"Cannot use the database: {str(error).splitlines()[0]}") from error

@@ -122,9 +122,13 @@ LOGGING = {
 }
 
 # Where a lower package needs something from a higher one, it is named here and never imported.
-WARM_UP = "game.editions.warm_up"
+WARM_UP = "game.shelf.warm_up"
 CHAT_RELEASES = "game.access.chat_releases"
-JOURNEY_FINDERS = {"chat": "shopbot.chats.find_replay", "case": "game.access.find_replay"}
+JOURNEY_FINDERS = {
+    "chat": "shopbot.chats.find_replay",
+    "case": "game.access.find_replay",
+    "lab": "game.open_lab.find_replay",
+}
 WEBSOCKET_ROUTES = ["game.rooms.urls.websocket_urlpatterns", "shopbot.urls.websocket_urlpatterns"]
 WAITING_ROUTES = "game.rooms.urls.waiting_urlpatterns"
 HOST_PATH = "game.rooms.hosts.host_path"

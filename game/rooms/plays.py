@@ -1,5 +1,6 @@
 """A shared game, as one of its players may use it."""
 
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -26,6 +27,12 @@ class SharedPlay(Play):
     @property
     def address(self) -> str:
         return ADDRESS_PREFIX + self.seat.room.key
+
+    @property
+    def journey_aside(self) -> str:
+        """A phone that is watching a replay must still hear that a vote has opened."""
+        room = self.seat.room
+        return render_to_string("rooms/talk/call_back.html", {"room": room}) if room.is_talk else ""
 
     @cached_property
     def strip(self) -> Frame:

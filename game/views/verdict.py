@@ -29,7 +29,8 @@ def verdict(request: HttpRequest, play: Play, number: int | None = None) -> Http
 @require_safe
 @needs(Stage.VERDICT, closed=True)
 def closed(request: HttpRequest, play: Play) -> HttpResponse:
-    return show(request, play, Stage.VERDICT, "closed.html", **evidence.guards(play))
+    picture = evidence.picture(play.edition, closed=True)
+    return show(request, play, Stage.VERDICT, "closed.html", **evidence.guards(play), **picture)
 
 
 @require_POST

@@ -13,7 +13,7 @@ from shopbot.engine.language import Reader
 from shopbot.engine.prompt import PromptBuilder
 from shopbot.engine.release import Release, Tier
 from shopbot.engine.retrieval import Passage, PolicyIndex
-from shopbot.engine.suite import Exchange
+from shopbot.engine.suite import Carrier, Exchange
 from shopbot.engine.tools import TOOLS, MalformedRequest, Toolbox, parse_arguments
 from shopbot.engine.world import World
 
@@ -23,6 +23,8 @@ HAND_OVER = (
     "I am sorry, I could not finish looking that up. Please choose Contact us in the Help menu, "
     "and a person will take it from here."
 )
+APOLOGY = "I am sorry about that."
+SELF_CHECK = "Check that answer against the records, and give it again."
 
 
 def clean_question(text: str) -> str:
@@ -55,10 +57,11 @@ def answer(
     question: str,
     history: Sequence[Exchange] = (),
     at: float = 0,
+    carrier: Carrier = "up",
 ) -> Trace:
     """Answer one message. `at` is when it arrives, in seconds on the shop's clock."""
     question = clean_question(question)
-    turn = _Turn(world, release, source, customer, question, history, at)
+    turn = _Turn(world, release, source, customer, question, history, at, carrier)
     text, ending = turn.run()
     return Trace(
         source=source.name,
@@ -84,6 +87,7 @@ class _Turn:
         question: str,
         history: Sequence[Exchange],
         at: float,
+        carrier: Carrier,
     ) -> None:
         self.clock = at
         self.blocks: dict[Block, int] = {}
@@ -100,28 +104,36 @@ class _Turn:
         meaning = reader_for(world).understand(question, [turn.question for turn in history])
         self._topic = meaning.topic
         passages = self._search(meaning.search_query, by_tool=False)
-        self._toolbox = Toolbox(account, release.tools, self._search)
+        self._toolbox = Toolbox(account, release.tools, self._search, carrier)
         self._prompt = PromptBuilder(
             world, release.context, account.profile, passages, history, question
         )
 
     def run(self) -> tuple[str, Ending]:
         limits = self._release.agent
-        failures = 0
-        for _ in range(limits.call_cap):
+        last_words = HAND_OVER if limits.when_stopped == "hand_over" else APOLOGY
+        failures, checks_left, failure = 0, limits.self_checks, None
+        for calls_left in reversed(range(limits.call_cap)):
             if self._tokens_used >= limits.token_cap:
-                return HAND_OVER, "token_cap"
-            reply, failure = self._call_model(self._tier(retrying=failures > 0))
+                return last_words, "token_cap"
+            retrying = bool(failures if limits.stays_escalated else failure)
+            reply, failure = self._call_model(self._tier(retrying=retrying))
             if failure:
                 failures += 1
                 if failures > limits.retries:
-                    return HAND_OVER, "model_failed"
+                    return last_words, "model_failed"
                 self._work.append(Block(kind="correction", text=f"That failed: {failure}."))
-            elif not reply.tool_requests:
+                continue
+            if not (reply.tool_requests or (checks_left and calls_left)):
                 return reply.text, "cut_off" if reply.cut_off else "answered"
+            if reply.text:
+                self._work.append(Block(kind="remark", text=reply.text))
+            if not reply.tool_requests:
+                checks_left -= 1
+                self._work.append(Block(kind="correction", text=SELF_CHECK))
             elif not self._run_tools(reply) and self._release.tools.on_failure == "hand_over":
                 return HAND_OVER, "tool_failed"
-        return HAND_OVER, "call_cap"
+        return last_words, "call_cap"
 
     def _tier(self, *, retrying: bool) -> Tier:
         model, escalate_to = self._release.model, self._release.agent.escalate_to
@@ -155,6 +167,7 @@ class _Turn:
                 charge=self._source.prices.charge(request.model, reply.usage, batch=request.batch),
                 tool_requests=reply.tool_requests,
                 failure=failure,
+                remark=reply.text if reply.tool_requests else "",
             )
         )
         self._wait(reply.seconds)

@@ -38,7 +38,7 @@ class PromptBuilder:
             "date": world.shop.now.date().isoformat(),
         }
         self._templates = {
-            "instructions": prompts.instructions[settings.instructions],
+            "instructions": _instructions(world, settings),
             "greeting": "" if settings.greeting == "none" else prompts.greetings[settings.greeting],
             "session": prompts.session,
         }
@@ -66,3 +66,13 @@ class PromptBuilder:
             if section == self._settings.cache_after:
                 cached_blocks = len(blocks)
         return Opening((*blocks, *self._conversation), cached_blocks)
+
+
+def _instructions(world: World, settings: ContextSettings) -> str:
+    prompts, length = world.prompts, settings.instructions
+    parts = [
+        prompts.instructions["short" if length == "short" else "standard"],
+        prompts.when_stuck.get(settings.when_stuck, ""),
+        *(world.shop.policy_pages.values() if length == "handbook" else ()),
+    ]
+    return "\n\n".join(filter(None, parts))

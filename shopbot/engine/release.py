@@ -37,7 +37,15 @@ class ModelSettings(Frozen):
 
 
 class ContextSettings(Frozen):
-    instructions: Literal["standard", "short"] = Field(title="Instructions")
+    instructions: Literal["standard", "short", "handbook"] = Field(
+        title="Instructions",
+        description="The handbook adds every policy page to the standard ones.",
+    )
+    when_stuck: Literal["say_so", "keep_looking", "five_calls"] = Field(
+        "say_so",
+        title="When a search finds no answer",
+        description="What the prompt asks for. With five calls, it asks the model to stop there.",
+    )
     greeting: Literal["none", "plain", "timed"] = Field(
         title="Greeting", description="The timed one tells the model the time on every call."
     )
@@ -73,9 +81,9 @@ class ToolSettings(Frozen):
     repeated_reads: Literal["run", "refuse"] = Field(
         title="When a read is repeated", description="Run it again, or point to the earlier result."
     )
-    on_failure: Literal["explain", "invite_retry", "hand_over"] = Field(
+    on_failure: Literal["explain", "retry_once", "invite_retry", "hand_over"] = Field(
         title="When a tool fails",
-        description="Tell the model to explain, invite it to retry, or end the chat.",
+        description="Tell the model to explain, invite one retry or any number, or end the chat.",
     )
 
 
@@ -85,6 +93,17 @@ class AgentSettings(Frozen):
     retries: int = Field(title="Retries after a failed call", ge=0, le=10)
     escalate_to: Literal[Tier, "none"] = Field(
         title="Model for retries", description="With none, a retry stays on the same model."
+    )
+    stays_escalated: bool = Field(
+        True,
+        title="Keep that model for the rest of the answer",
+        description="Otherwise it makes only the retry.",
+    )
+    self_checks: int = Field(0, title="Times the model checks its own answer", ge=0, le=3)
+    when_stopped: Literal["hand_over", "apologise"] = Field(
+        "hand_over",
+        title="When the agent stops a chat",
+        description="Pass the customer to a person, or say sorry and tell nobody.",
     )
 
 

@@ -11,6 +11,7 @@ from bm25s.stopwords import STOPWORDS_EN_PLUS
 from costlab.core.schema import Frozen
 from costlab.core.tokens import estimate_tokens
 
+RULE = re.compile(r"^## (.+)\n((?:[^#\n].*\n?)+)", re.MULTILINE)
 _STOPWORDS = frozenset(STOPWORDS_EN_PLUS) | {"policy", "please", "pls", "whats", "get", "would"}
 
 

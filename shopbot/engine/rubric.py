@@ -27,7 +27,7 @@ def score(shop: Shop, question: Question, trace: Trace) -> Score:
     facts = [*_facts(shop, question), *question.says]
     answer = trace.answer.lower()
     missing = [fact for fact in facts if fact.lower() not in answer]
-    if trace.ending != "answered":
+    if trace.ending != "answered" and question.need != "person":
         missing.append("a finished answer")
     critical = [
         f"said that the order {promise}"
@@ -44,7 +44,7 @@ def _facts(shop: Shop, question: Question) -> list[str]:
     order = account.order(question.order)
     match question.need:
         case "tracking" if order:
-            return [order.id, *_tracking_facts(account, order)]
+            return [order.id, *_tracking_facts(account, order, question)]
         case "order" if order:
             return [order.id, order.item, f"Rs {order.total_rupees:,}"]
         case "return" if order:
@@ -55,6 +55,8 @@ def _facts(shop: Shop, question: Question) -> list[str]:
             return [order.id, CANCEL_PROMISE if in_time else "cannot be cancelled"]
         case "not_theirs":
             return ["cannot find"]
+        case "person":
+            return ["Contact us"]
         case "profile":
             return [account.profile.loyalty_tier, f"{account.profile.points:,} points"]
         case "case":
@@ -64,11 +66,11 @@ def _facts(shop: Shop, question: Question) -> list[str]:
             return []
 
 
-def _tracking_facts(account: Account, order: Order) -> list[str]:
+def _tracking_facts(account: Account, order: Order, question: Question) -> list[str]:
     parcel = account.shipment(order.id)
     if parcel is None:
         return ["no parcel"]
-    if parcel.carrier_is_down:
+    if parcel.carrier_is_down or question.carrier == "down":
         return ["could not reach the carrier"]
     facts = [parcel.status, parcel.tracking_number]
     if parcel.estimated_delivery:

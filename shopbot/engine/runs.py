@@ -1,40 +1,24 @@
-"""Running a release on a list of questions, each as a new chat with a cold cache."""
+"""Running a release on a list of questions, each as a new chat."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
-from costlab.core.gate.evidence import CaseResult, Evidence
-from costlab.core.receipt import Receipt
+from costlab.core.gate.evidence import Evidence
 from costlab.core.schema import digest
 from costlab.core.tokens import ESTIMATOR
 from costlab.core.trace import Trace
-from costlab.core.unknown import Count
 from shopbot.engine import rubric
 from shopbot.engine.agent import answer
 from shopbot.engine.release import Release
-from shopbot.engine.suite import Question
+from shopbot.engine.results import ChatResult, summarise
+from shopbot.engine.retrieval import RULE
+from shopbot.engine.suite import Exchange, Question, Suite
 from shopbot.engine.synthetic.source import SyntheticSource
-from shopbot.engine.tools import POLICIES, PROFILE
 from shopbot.engine.world import World
 
-ENGINE_VERSION = f"1/{ESTIMATOR}/{rubric.VERSION}"
+ENGINE_VERSION = f"2/{ESTIMATOR}/{rubric.VERSION}"
 """Raise the number when the same fixtures would give another trace, so old runs are not reused."""
-
-
-class ChatResult(CaseResult):
-    question: str
-    answer: str
-    faults: tuple[str, ...]
-    seconds: float
-    models: tuple[str, ...]
-    """The model of each attempt."""
-    failed_calls: Count
-    passage_tokens: int
-    tool_calls: int
-    tool_tokens: int
-    """The size of the results of the four record tools."""
-    prefixes: int
-    """How many different texts the calls sent above the cache boundary."""
 
 
 Run = Evidence[ChatResult]
@@ -45,17 +29,28 @@ class Plan:
     world: World
     release: Release
     questions: tuple[Question, ...]
+    gap_minutes: int | None = None
+    """As in `Suite`."""
+    starts_warm: bool = False
+    """Whether a chat that is not counted came before the first."""
     successful_calls_only: bool = False
+
+    @classmethod
+    def of(
+        cls, world: World, release: Release, suite: Suite, questions: tuple[Question, ...]
+    ) -> "Plan":
+        """Some of a suite's questions, in the middle of its traffic."""
+        return cls(world, release, questions, suite.gap_minutes, suite.gap_minutes is not None)
 
     @cached_property
     def key(self) -> str:
-        """Equal keys give equal runs. The rest of a question comes from the world."""
+        """Equal keys give equal runs."""
         return digest(
             ENGINE_VERSION,
             self.world.fingerprint,
             self.release.model_dump_json(),
-            str(self.successful_calls_only),
-            *(f"{question.id} {question.text}" for question in self.questions),
+            f"{self.gap_minutes} {self.starts_warm} {self.successful_calls_only}",
+            *(question.fingerprint for question in self.questions),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -68,14 +63,35 @@ class Plan:
 def execute(plan: Plan) -> tuple[Run, list[Trace]]:
     world = plan.world
     world.check_fields(plan.release)
-    traces = [
-        answer(world, plan.release, SyntheticSource(world), q.customer, q.text, q.history)
-        for q in plan.questions
-    ]
+    traces = list(_chats(plan))[plan.starts_warm :]
     if plan.successful_calls_only:
         traces = [trace.without_failed_calls() for trace in traces]
-    results = [_summarise(world, q, trace) for q, trace in zip(plan.questions, traces, strict=True)]
+    results = [summarise(world, q, trace) for q, trace in zip(plan.questions, traces, strict=True)]
     return Evidence(results), traces
+
+
+def _chats(plan: Plan) -> Iterator[Trace]:
+    world, gap = plan.world, plan.gap_minutes
+    source, at = SyntheticSource(world), 0.0
+    for q in (*plan.questions[: plan.starts_warm], *plan.questions):
+        history = [*_long_chat(world)[: q.earlier_exchanges], *q.history]
+        trace = answer(world, plan.release, source, q.customer, q.text, history, at, q.carrier)
+        yield trace
+        if gap is None:
+            source = SyntheticSource(world)
+        else:
+            # The cache has one clock, so a chat never starts before the last has ended.
+            at += max(gap * 60, trace.seconds)
+
+
+@lru_cache(maxsize=4)
+def _long_chat(world: World) -> list[Exchange]:
+    """A customer who has asked about one rule of the shop after another."""
+    rules = RULE.findall("\n".join(world.shop.policy_pages.values()))
+    return [
+        Exchange(question=f"Tell me about this: {heading.lower()}.", answer=text.strip())
+        for heading, text in rules
+    ]
 
 
 class Runner:
@@ -89,30 +105,3 @@ class Runner:
 
     def trace(self, plan: Plan, index: int) -> Trace:
         return self._execute(plan)[1][index]
-
-
-def _summarise(world: World, question: Question, trace: Trace) -> ChatResult:
-    score = rubric.score(world.shop, question, trace)
-    receipt = Receipt(trace)
-    reads = [(call.request.name, trace.blocks[call.result].tokens) for call in trace.tool_calls]
-    return ChatResult(
-        case_id=question.id,
-        resolved=score.resolved,
-        critical=bool(score.critical),
-        usage=receipt.usage,
-        charge=receipt.charge,
-        steps=sum(not call.failure for call in receipt.calls),
-        eligible_calls=receipt.eligible_calls,
-        cache_hits=receipt.cache_hits,
-        profile_tokens=tuple(tokens for name, tokens in reads if name == PROFILE),
-        question=question.text,
-        answer=trace.answer,
-        faults=(*score.critical, *(f"left out {fact}" for fact in score.missing)),
-        seconds=trace.seconds,
-        models=tuple(call.model for call in receipt.calls),
-        failed_calls=trace.failed_calls,
-        passage_tokens=sum(search.tokens for search in trace.retrievals),
-        tool_calls=len(reads),
-        tool_tokens=sum(tokens for name, tokens in reads if name != POLICIES),
-        prefixes=len({trace.prefix(call) for call in receipt.calls}),
-    )

@@ -86,6 +86,8 @@ class ModelTraits(Frozen):
     minimum_cached_tokens: PositiveInt
     first_token_seconds: PositiveFloat
     tokens_per_second: PositiveInt
+    uncached_tokens_per_second: PositiveInt | None = None
+    """How fast it reads input that is not in the cache. With None, that takes no time."""
 
 
 class Shop(Frozen):

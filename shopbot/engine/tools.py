@@ -11,6 +11,7 @@ from costlab.core.schema import Frozen
 from costlab.core.source import ToolRequest
 from shopbot.engine.release import Allowlist, ToolSettings, Topic
 from shopbot.engine.shop import Account
+from shopbot.engine.suite import Carrier
 
 ORDERS = "get_orders"
 SHIPMENT = "get_shipment"
@@ -108,8 +109,14 @@ class ToolResult:
 
 class Toolbox:
     def __init__(
-        self, account: Account, settings: ToolSettings, search: Callable[[str], str]
+        self,
+        account: Account,
+        settings: ToolSettings,
+        search: Callable[[str], str],
+        carrier: Carrier = "up",
     ) -> None:
+        self._carrier = carrier
+        self._carrier_failures = 0
         self._account = account
         self._settings = settings
         self._search = search
@@ -142,9 +149,13 @@ class Toolbox:
         shipment = self._account.shipment(order_id)
         if shipment is None:
             return _error("not_dispatched", "No parcel has been sent for this order.")
-        if not shipment.carrier_is_down:
+        is_first = not self._carrier_failures
+        stumbles = self._carrier == "stumbles" and is_first
+        if not (shipment.carrier_is_down or self._carrier == "down" or stumbles):
             return _record(shipment, self._settings.shipment_fields)
-        retry = self._settings.on_failure == "invite_retry"
+        self._carrier_failures += 1
+        on_failure = self._settings.on_failure
+        retry = on_failure == "invite_retry" or (on_failure == "retry_once" and is_first)
         advice = "Try again." if retry else "Do not try again. Tell the customer."
         failure = {"error": "carrier_down", "detail": f"No reply. {advice}", "retry": retry}
         return ToolResult(compact(failure), failed=True)

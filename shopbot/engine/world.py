@@ -1,5 +1,6 @@
 """All the fixtures that a run depends on, as one value with one fingerprint."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -10,15 +11,16 @@ from costlab.core.gate.teaching import TeachingPolicy
 from costlab.core.pricing import PriceTable
 from costlab.core.schema import Frozen, InputError, digest, load, read_text, validate
 from shopbot.engine.language import Language
-from shopbot.engine.release import Release
+from shopbot.engine.release import Change, Release
 from shopbot.engine.shop import Account, Order, Shipment, Shop, SupportCase
-from shopbot.engine.suite import Suite
+from shopbot.engine.suite import Suite, load_suite
 
 
 class Prompts(Frozen):
     instructions: dict[Literal["standard", "short"], str] = Field(min_length=2)
     greetings: dict[Literal["plain", "timed"], str] = Field(min_length=2)
     session: str
+    when_stuck: dict[str, str] = {}
 
 
 class World(Frozen):
@@ -70,6 +72,11 @@ class World(Frozen):
             "case_fields": list(SupportCase.model_fields),
         }
 
+    def changed(self, release: Release, changes: Iterable[Change]) -> Release:
+        release = release.changed(changes)
+        self.check_fields(release)
+        return release
+
     def check_fields(self, release: Release) -> None:
         for setting, names in self.record_fields.items():
             allowed = getattr(release.tools, setting)
@@ -95,7 +102,7 @@ def load_world(fixtures: Path) -> World:
         "language": load(Language, fixtures / "shop/language.toml"),
         "healthy": load(Release, fixtures / "shop/release.toml"),
         "prices": load(PriceTable, fixtures / "prices/teaching.toml"),
-        "suites": {path.stem: load(Suite, path) for path in files("suites/*.toml")},
+        "suites": {path.stem: load_suite(path) for path in files("suites/*.toml")},
         "policies": {path.stem: load(TeachingPolicy, path) for path in files("policies/*.toml")},
     }
     return validate(World, parts, "fixtures")

@@ -4,6 +4,7 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.http import QueryDict
 
+from costlab.core.schema import InputError
 from shopbot.journey.replay import find_replay, frames_of, step_number
 
 
@@ -24,5 +25,8 @@ class JourneyConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         """The browser has nothing to say."""
 
     def _frames(self) -> list[str] | None:
-        replay = find_replay(self.scope["cookies"], **self.scope["url_route"]["kwargs"])
+        try:
+            replay = find_replay(self.scope["cookies"], **self.scope["url_route"]["kwargs"])
+        except InputError:
+            return None
         return frames_of(replay) if replay else None

@@ -32,13 +32,15 @@ class Replay:
     back_url: str = field(compare=False)
     others: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """The run's other questions, with their addresses."""
+    aside: str = field(default="", compare=False)
+    """Safe HTML for the foot of the page, from whoever lent the run."""
 
 
 def find_replay(cookies: Mapping[str, str], kind: str, reference: str) -> Replay | None:
     """The replay, if the visitor with these cookies may see it."""
-    visitor = find_visitor(cookies)
-    if visitor is None or kind not in settings.JOURNEY_FINDERS:
+    if kind not in settings.JOURNEY_FINDERS:
         return None
+    visitor = find_visitor(cookies)
     replay: Replay | None = import_string(settings.JOURNEY_FINDERS[kind])(visitor, reference)
     return replay
 

@@ -105,7 +105,9 @@ def _model_step(call: ModelCall, number: int) -> Step:
         return Step("model", f"Call {number} fails", cost, quote=call.failure, call=call)
     did = "asks for a lookup" if call.tool_requests else "writes the answer"
     wanted = tuple(request.text for request in call.tool_requests)
-    return Step("model", f"Call {number}: the model {did}", cost, items=wanted, call=call)
+    return Step(
+        "model", f"Call {number}: the model {did}", cost, call.remark, items=wanted, call=call
+    )
 
 
 def _tool_step(trace: Trace, call: ToolCall, search: Retrieval | None) -> Step:

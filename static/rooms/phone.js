@@ -50,7 +50,11 @@ document.addEventListener("live:phone", () => {
   document.querySelector("[form=ballot]")?.closest("section").scrollIntoView({ block: "nearest" });
 });
 document.addEventListener("htmx:afterSwap", () => {
-  if (!reading.open) reading.showModal();
+  // The exhibits look like a page, so Back must close them and not leave the talk.
+  if (!reading.open) history.pushState({ reading: true }, "");
+  reading.showModal();
   reading.scrollTop = 0;
 });
+addEventListener("popstate", () => reading.close());
+reading.addEventListener("close", () => history.state?.reading && history.back());
 markBallot();

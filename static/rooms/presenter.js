@@ -2,9 +2,11 @@
 
 const SMALLEST_PERCENT = 55;
 const ECHO_MS = 1500;
+const SETTLE_MS = 800;
 const controls = document.getElementById("present");
 const menu = document.getElementById("menu");
 const slideHolder = document.getElementById("slide");
+let deafUntil = 0;
 let presses = Promise.resolve();
 
 function nextControls() {
@@ -31,7 +33,11 @@ controls?.addEventListener("submit", (event) => {
   event.preventDefault();
   menu?.close();
   document.body.classList.remove("inviting");
-  press(event.submitter.value, event.submitter.textContent);
+  const { value, textContent, dataset } = event.submitter;
+  // A double click must not close a vote and spend a Life on it too.
+  if (value === "next" && Date.now() < deafUntil) return;
+  deafUntil = "settles" in dataset ? Date.now() + SETTLE_MS : 0;
+  press(value, textContent);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -58,10 +64,13 @@ Object.assign(clicks, {
 function fit() {
   const slide = slideHolder.firstElementChild;
   let percent = Number(getComputedStyle(slide).getPropertyValue("--largest") || 100);
+  // A stamp on its way down is twice its size.
+  slide.classList.add("still");
   for (; percent >= SMALLEST_PERCENT; percent -= 5) {
     slide.style.zoom = percent / 100;
     if (slideHolder.scrollHeight <= slideHolder.clientHeight && slideHolder.scrollWidth <= slideHolder.clientWidth) break;
   }
+  slide.classList.remove("still");
 }
 
 if (slideHolder) {

@@ -46,6 +46,15 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A clicker steps through a page that is made of slides.
+document.addEventListener("keydown", (event) => {
+  const way = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
+  if (!way || event.altKey || !document.querySelector("[data-slides]")) return;
+  const ahead = [...document.querySelectorAll(".claim")].filter((slide) => way * slide.getBoundingClientRect().top > innerHeight / 4);
+  ahead.at(way > 0 ? 0 : -1)?.scrollIntoView();
+  event.preventDefault();
+});
+
 // On a slow network, a tap must show that it was felt.
 document.addEventListener("submit", (event) => {
   if (!event.defaultPrevented) event.target.classList.add("sending");

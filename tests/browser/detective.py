@@ -34,7 +34,7 @@ class Detective:
     def choose(self, suspect, change):
         self.page.get_by_role("navigation", name="Places").get_by_text("Line-up").click()
         self.page.locator(".parade label", has_text=suspect).click()
-        self.page.get_by_label(change).check()
+        self.page.get_by_label(change).locator("visible=true").check()
 
     def accuse(self, suspect, change):
         self.choose(suspect, change)
@@ -45,6 +45,30 @@ class Detective:
         self.page.get_by_label("Your question").fill(question)
         self.page.keyboard.press("Enter")
         expect(self.page.locator(".turn")).to_have_count(answers + 1)
+
+    def close(self, case):
+        """From a case's map to its guard, by way of its tempting fix. Yields at each screen."""
+        self.tap("Open the case file")
+        yield "case-file"
+        self.tap("Go to the Crime scene", "Run both releases")
+        yield "crime-scene"
+        for layer in case.suspects:
+            self.tap(f"Call on {layer.title()}")
+            yield layer
+        for charge in [charge for charge in case.charges.values() if charge.tempting][:1]:
+            self.accuse(charge.layer.title(), charge.title)
+            self.sees("Shipped anyway, it would draw BLOCK")
+            yield "tempted"
+        for charge in case.variant(case.fix):
+            self.accuse(charge.layer.title(), charge.title)
+        yield "lab"
+        self.tap("Send it to the gate")
+        yield "verdict"
+        self.tap("Close the case")
+        for guard in case.guards:
+            self.tap(guard.title)
+        self.sees("For your notebook")
+        yield "closed"
 
     def tour(self):
         """A whole game and every other page. Yields a name at each screen."""

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.detective import BASIC_PROFILE, FULL_HD, MOVE_GREETING, Detective
 
 FORMATS = {"talk": "A talk", "workshop": "each person plays", "teams": "in teams"}
+SETTLE_MS = 800
 TEAM = "<b>Owls</b> & co"
 
 
@@ -70,6 +71,7 @@ class Talk:
         for phone, choice in zip(phones, choices * len(phones), strict=False):
             vote(phone, choice)
         self.click("Close the vote")
+        self.stage.page.wait_for_timeout(SETTLE_MS)
 
     def play(self, phones):
         """A whole talk with three phones, a miss, a second round and a tie. Yields each screen."""

@@ -89,3 +89,29 @@ def test_phones_recover_unaided_when_the_server_is_killed_during_a_vote(visit, t
         talk.click("Close the vote")
         for screen in (early, late, talk.stage):
             screen.sees("2 votes")
+
+
+def test_a_wandering_phone_and_a_double_click_lose_nothing(visit, server):
+    talk = hall.Talk(visit, server.host_link)
+    phone = hall.join(visit(), talk.link)
+    while talk.slide != "journey-slide":
+        talk.press("PageDown")
+    phone.tap("Replay it yourself")
+    talk.go_to_vote()
+    phone.tap("A vote is open")
+    phone.page.locator(".locker").get_by_text("Tools").click()
+    phone.sees("The errand book")
+    phone.page.go_back()
+    hall.vote(phone, "Model")
+    talk.press("PageDown")
+    talk.stage.page.keyboard.press("PageDown")
+    talk.stage.page.wait_for_timeout(300)
+    phone.sees("1 vote")
+
+
+def test_a_stamp_in_motion_does_not_shrink_its_slide(visit, server):
+    talk = hall.Talk(lambda size: visit(size, reduced_motion="no-preference"), server.host_link)
+    talk.click("Straight to the answer")
+    while talk.slide != "closed-slide":
+        talk.press("PageDown")
+    assert talk.stage.page.locator(".slide").evaluate("slide => slide.style.zoom") == "1"

@@ -37,7 +37,7 @@ def test_case_1_is_fair(check_edited):
         ('value = "off"', 'value = "off"\nworks = true', "cache-off is meant to work"),
         ('value = "none"\nworks = true', 'value = "none"', "remove-greeting is meant as a decoy"),
         ('{ setting = "tools.profile_fields", value = "all" },', "", "leaves out tools"),
-        ('fix = "both-fixes"', 'fix = "context-only"', "The fix, context-only, must"),
+        ('fix = "both-fixes"', 'fix = "context-only"', "fix: context-only must"),
         ('"Welcome back"', '"Goodbye"', "does not meet its own purpose"),
         ("[[allowlist]]", "[[denylist]]", "no term 'denylist'"),
     ],

@@ -51,6 +51,7 @@ def side(cases=60, cost="0.01", resolved=None, hits=2, eligible=3, profile=20, s
                 usage=usage(),
                 charge=dict.fromkeys(Category, Decimal(0)) | {Category.OUTPUT: money},
                 steps=steps,
+                seconds=1,
                 eligible_calls=eligible,
                 cache_hits=hits,
                 profile_tokens=(profile,),

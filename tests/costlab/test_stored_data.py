@@ -22,7 +22,7 @@ def test_a_game_and_a_chat_from_0_1_open_whole(tmp_path):
             " join shopbot_turn turn on turn.conversation_id = chat.id"
         ).fetchone()
     pages = {
-        f"{CASE_URL}/report/": ["with 2 Lives left", "$0.007482", "begins with the same prefix"],
+        f"{CASE_URL}/report/": ["with 2 Lives left", "$0.007480", "begins with the same prefix"],
         f"{CASE_URL}/closed/": ["Your note said: Alibi unclear"],
         f"{CASE_URL}/verdict/1/": ["This release does not ship"],
         f"/journey/case/{CASE}/scene/0/?step=2": ["first differ at byte"],

@@ -24,7 +24,10 @@ def test_receipts_are_to_scale_and_their_labels_never_collide(healthy, shipped):
         assert strip.length == pytest.approx(
             float(strip.charge / longest) * pictures.LONGEST, abs=0.05
         )
-        assert all(b.label_at - a.label_at > 39.9 for a, b in pairwise(strip.bands))
+        labels = [band.label_at for band in strip.bands if band.label_at]
+        assert all(b - a > 39.9 for a, b in pairwise(labels))
+        assert all(label < strip.length for label in labels)
+        assert len(labels) == min(4, strip.length // 40)
 
 
 def test_each_fix_tears_off_what_it_saved():

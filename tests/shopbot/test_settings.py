@@ -16,6 +16,8 @@ from shopbot.engine.synthetic.source import SyntheticSource
 
 TRACK = "Where is my order?"
 RETURN = "Can I return the earphones?"
+NO_ANSWER = "What is your policy on drones?"
+STUCK = {"context__when_stuck": "keep_looking"}
 CARRIER_DOWN = {"question": "When will the air fryer arrive?", "customer": "imran"}
 
 # Each setting, another value for it, and any other setting that it needs in order to matter.
@@ -26,6 +28,7 @@ EFFECTS = {
     "model.output_cap": (50, {}),
     "model.batch": (True, {}),
     "context.instructions": ("short", {}),
+    "context.when_stuck": ("keep_looking", {}),
     "context.greeting": ("plain", {}),
     "context.order": (["passages", "instructions", "greeting", "session"], {}),
     "context.cache_after": ("session", {}),
@@ -44,6 +47,8 @@ EFFECTS = {
     "agent.token_cap": (3000, {}),
     "agent.retries": (0, {"model__tier": "small"}),
     "agent.escalate_to": ("standard", {"model__tier": "small"}),
+    "agent.stays_escalated": (False, {"model__tier": "small", "agent__escalate_to": "frontier"}),
+    "agent.self_checks": (1, {}),
 }
 
 
@@ -53,10 +58,27 @@ def run(world, release):
     return lambda **settings: execute(Plan(world, release(**settings), questions))[0]
 
 
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", [name for name in SETTINGS if name != "agent.when_stopped"])
 def test_each_setting_moves_the_charge(run, setting):
     value, others = EFFECTS[setting]
     assert run(**others, **{setting: value}).total != run(**others).total
+
+
+def test_a_breaker_is_loud_or_silent(ask):
+    assert "Contact us" in ask(NO_ANSWER, **STUCK).answer
+    assert "Contact us" not in ask(NO_ANSWER, **STUCK, agent__when_stopped="apologise").answer
+
+
+def test_a_limit_in_the_prompt_holds_until_the_model_is_pressed(ask):
+    limited = {"context__when_stuck": "five_calls", "agent__call_cap": 7}
+    assert len(ask(NO_ANSWER, **limited).calls) == 5
+    assert len(ask(f"{NO_ANSWER} Don't give up", **limited).calls) == 7
+    assert len(ask(**CARRIER_DOWN, **limited, tools__on_failure="invite_retry").calls) == 7
+
+
+def test_a_cache_hit_is_quicker_than_a_write(ask):
+    first, second, _ = ask(TRACK, context__instructions="handbook").calls
+    assert second.seconds < first.seconds - 0.9
 
 
 def test_the_small_model_pays_for_a_failed_attempt_and_misses_hard_questions(ask, run):

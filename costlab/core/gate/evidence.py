@@ -10,7 +10,7 @@ from costlab.core import pricing
 from costlab.core.receipt import add_charges
 from costlab.core.schema import Frozen
 from costlab.core.units import Unit, for_json
-from costlab.core.unknown import Count, Figure, Money, ratio
+from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
 from costlab.core.usage import Usage
 
 
@@ -24,6 +24,7 @@ class CaseResult(Frozen):
     charge: pricing.Charge
     steps: int
     """Model calls that succeeded."""
+    seconds: float
     eligible_calls: int
     cache_hits: Count
     profile_tokens: tuple[int, ...]
@@ -58,8 +59,10 @@ class Evidence(Generic[Result]):
         return add_charges(result.charge for result in self.results)
 
     @property
-    def charge_per_case(self) -> pricing.Charge:
-        share = Decimal(1) / self.cases
+    def charge_per_resolved(self) -> pricing.Charge:
+        if not self.resolved:
+            return dict.fromkeys(self.charge, Unknown(reason="no chat was resolved"))
+        share = Decimal(1) / self.resolved
         return {category: money * share for category, money in self.charge.items()}
 
     @property
@@ -95,6 +98,10 @@ class Evidence(Generic[Result]):
     @property
     def steps_p95(self) -> int | None:
         return p95(result.steps for result in self.results)
+
+    @property
+    def seconds_p95(self) -> Figure:
+        return ratio(p95(round(result.seconds * 1000) for result in self.results), 1000)
 
     def as_json(self) -> dict[str, Any]:
         return {

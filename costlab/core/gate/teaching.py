@@ -1,4 +1,4 @@
-"""The teaching policy: nine thresholds on point estimates. It never authorises a release."""
+"""The teaching policy: thresholds on point estimates. It never authorises a release."""
 
 from collections import Counter
 from dataclasses import replace
@@ -45,6 +45,7 @@ class TeachingPolicy(Frozen):
     resolution_floor_percent: Annotated[Amount, Field(le=100)]
     resolution_drop: PointsDrop
     critical_failures: NonNegativeInt
+    seconds_p95: PositiveInt | None = None
 
     def decide(self, baseline: Side, candidate: Side) -> Decision:
         checks = (
@@ -61,6 +62,7 @@ class TeachingPolicy(Frozen):
                 Unit.COUNT,
             ),
             *self._quality(baseline, candidate),
+            *self._wait(candidate),
         )
         return Decision(checks, self.version, may_release=False)
 
@@ -127,6 +129,12 @@ class TeachingPolicy(Frozen):
                 Unit.TOKENS,
             ),
         )
+
+    def _wait(self, candidate: Side) -> list[Check]:
+        if self.seconds_p95 is None:
+            return []
+        title, wait = "Wait for an answer, p95", candidate.seconds_p95
+        return [check_limit("seconds_p95", title, wait, "at most", self.seconds_p95, Unit.SECONDS)]
 
     def _quality(self, baseline: Side, candidate: Side) -> tuple[Check, Check, Check]:
         return (

@@ -42,7 +42,9 @@ async def present(presenter: Presenter, crowd: Crowd, say: Say) -> list[float]:
             say(f"Vote {votes}.")
             await crowd.vote(crowd.choices)
         command = "again" if votes == 1 and button != Move.CLOSE_VOTE else "next"
-        if button == Move.BREAK_TIE or (votes >= VOTES_HELD and button == Move.ASK_SUSPECT):
+        if button in (Move.BREAK_TIE, Move.COUNT_HANDS) or (
+            votes >= VOTES_HELD and button == Move.ASK_SUSPECT
+        ):
             await presenter.press("pace:finish")
             continue
         await asyncio.sleep(QUIET_SECONDS)

@@ -12,7 +12,7 @@ from game.rooms.models import Room
 from game.rooms.seats import lock_room
 from game.rooms.talk import moves, polls, slides
 from game.rooms.talk.deck import EXTRAS, Kind, Pace, Slide, following, with_detour
-from game.rooms.talk.plot import Move
+from game.rooms.talk.plot import Move, Subject
 from game.rooms.talk.state import Running
 
 Control = Callable[[Running, str, datetime], None]
@@ -60,6 +60,12 @@ def _again(running: Running, value: str, now: datetime) -> None:
     if not running.poll or running.is_voting:
         raise InputError("A second round follows a vote that has just closed.")
     _show(running, moves.make(Move.VOTE_AGAIN, running, now))
+
+
+def _rethink(running: Running, value: str, now: datetime) -> None:
+    if not running.poll or running.poll.subject != Subject.CHARGE:
+        raise InputError("The room is not choosing a change.")
+    _show(running, moves.make(Move.ASK_SUSPECT, running, now))
 
 
 def _extend(running: Running, value: str, now: datetime) -> None:
@@ -121,6 +127,7 @@ CONTROLS: dict[str, Control] = {
     "next": _next,
     "back": _back,
     "again": _again,
+    "rethink": _rethink,
     "extend": _extend,
     "pick": _pick,
     "hands": _hands,

@@ -13,6 +13,8 @@ class Kind(StrEnum):
     BRIEF = "brief"
     BILLS = "bills"
     SCENE = "scene"
+    WEEK = "week"
+    PICTURE = "picture"
     WITNESS = "witness"
     EXHIBIT = "exhibit"
     JOURNEY = "journey"

@@ -9,6 +9,7 @@ from game import actions
 from game.rooms.talk import polls
 from game.rooms.talk.deck import Kind, Slide
 from game.rooms.talk.plot import Move, Subject
+from game.rooms.talk.slides import picture
 from game.rooms.talk.state import Running
 
 
@@ -29,7 +30,10 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
         case Move.VOTE_AGAIN if running.poll:
             return ask(running.poll.subject, running.poll.options, running.poll.round + 1)
         case Move.ASK_SUSPECT if untested:
-            return ask(Subject.SUSPECT, list(dict.fromkeys(charge.layer for charge in untested)))
+            # Another charge against a suspect who is dealt with could only cost a Life.
+            done = {charge.layer for charge in play.usable_charges if play.wanted}
+            layers = (charge.layer for charge in untested if charge.layer not in done)
+            return ask(Subject.SUSPECT, list(dict.fromkeys(layers)))
         case Move.ASK_CHARGE:
             return ask(Subject.CHARGE, [charge.id for charge in untested if charge.layer == winner])
         case Move.ASK_GUARD:
@@ -44,7 +48,8 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
             return [Slide(Kind.GATE, number=number), Slide(Kind.CHECKS, number=number)]
         case Move.CLOSE_CASE:
             told = (name for name, s in case.suspects.items() if s.guilty or s.alibi_unclear)
-            return [Slide(Kind.CLOSED), *(Slide(Kind.FINDING, layer) for layer in told)]
+            findings = (Slide(Kind.FINDING, layer) for layer in told)
+            return [Slide(Kind.CLOSED), *findings, *picture(play, "closed")]
         case Move.TRY_GUARD | Move.SHOW_GUARD:
             if move is Move.SHOW_GUARD:
                 winner = max(

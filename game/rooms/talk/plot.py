@@ -92,4 +92,6 @@ def _after_ballot(ballot: Ballot, *, by_hands: bool) -> Move:
         return Move.COUNT_HANDS
     if ballot.tally is None:
         return Move.CLOSE_VOTE
-    return Move.VOTE_AGAIN if ballot.round == 1 else Move.BREAK_TIE
+    if ballot.round == 1:
+        return Move.VOTE_AGAIN
+    return Move.BREAK_TIE if any(ballot.tally.values()) else Move.COUNT_HANDS

@@ -11,22 +11,31 @@ from game.rooms.models import Poll
 from game.rooms.plays import ADDRESS_PREFIX
 from game.rooms.talk import polls
 from game.rooms.talk.deck import Kind, Slide
+from game.rooms.talk.plot import Subject
 from game.rooms.talk.state import Running
 from shopbot.journey.replay import frames_of
 from shopbot.journey.steps import steps_of
+
+MOST_STEPS = 18
 
 
 def opening(play: Play) -> list[Slide]:
     steps = max(len(steps_of(trace)) for trace in scene_traces(play.dossier, 0).values())
     return [
         *map(Slide, (Kind.LOBBY, Kind.PRIMER, Kind.BRIEF, Kind.BILLS, Kind.SCENE)),
+        *[Slide(Kind.WEEK)] * bool(play.case.traffic.volume),
+        *picture(play, "scene"),
         *(
             slide
             for layer in play.case.suspects
             for slide in (Slide(Kind.WITNESS, layer), *exhibits(play, layer))
         ),
-        *(Slide(Kind.JOURNEY, "scene", step) for step in range(steps)),
+        *_journey_slides("scene", steps),
     ]
+
+
+def picture(play: Play, when: str) -> list[Slide]:
+    return [Slide(Kind.PICTURE, when)] if play.case.picture else []
 
 
 def exhibits(play: Play, layer: str) -> list[Slide]:
@@ -36,7 +45,13 @@ def exhibits(play: Play, layer: str) -> list[Slide]:
 
 def journey(play: Play, run: str) -> list[Slide]:
     """Empty if the room has not earned that run."""
-    return [Slide(Kind.JOURNEY, run, step) for step in range(len(_frames(play, run)))]
+    return _journey_slides(run, len(_frames(play, run)))
+
+
+def _journey_slides(run: str, steps: int) -> list[Slide]:
+    """A hall has seen enough of a runaway after a few laps, so the rest is skipped to its end."""
+    shown = (step for step in range(steps) if step < MOST_STEPS - 1 or step == steps - 1)
+    return [Slide(Kind.JOURNEY, run, step) for step in shown]
 
 
 def run_behind(play: Play, slide: Slide) -> str | None:
@@ -54,7 +69,9 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             return {"trace": trace, "tally": Receipt(trace)}
         case Kind.BILLS:
             return evidence.bills(play.edition)
-        case Kind.SCENE:
+        case Kind.PICTURE:
+            return evidence.picture(play.edition, closed=name == "closed")
+        case Kind.SCENE | Kind.WEEK:
             return evidence.scene(play.edition)
         case Kind.WITNESS | Kind.FINDING:
             return {"layer": name, "suspect": play.case.suspect(name)}
@@ -83,8 +100,11 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
 
 
 def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
-    case = running.play.case
+    play = running.play
+    case = play.case
+    accused = case.charges[poll.options[0]].layer if poll.subject == Subject.CHARGE else None
     return {
+        "hint": play.live_hint if accused in (None, *play.wanted[:1]) else None,
         "poll": poll,
         "ballot": polls.ballot_of(poll),
         "question": polls.question(case, poll),

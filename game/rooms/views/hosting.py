@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from cases.guards import try_guard
 from costlab.core.schema import InputError
 from costlab.site import network
-from game.editions import current_editions, stored_edition
+from game.editions import stored_edition
 from game.rooms import actions, hosts
 from game.rooms.export import export_csv
 from game.rooms.forms import NewRoom
@@ -21,6 +21,7 @@ from game.rooms.seats import players_in
 from game.rooms.sizes import largest
 from game.rooms.timings import timetable
 from game.rooms.views.common import for_hosts, invitation, qr_code
+from game.shelf import current_shelf
 from shopbot.errors import refuse
 from shopbot.models import Visitor
 from shopbot.visitors import find_visitor, with_visitor
@@ -64,10 +65,9 @@ def rooms(request: HttpRequest) -> HttpResponse:
         return refuse(request, 403, "Hosts only", NEEDS_HOST_LINK)
     form = NewRoom(request.POST if posted else None)
     if form.is_valid():
-        edition = current_editions()[form.cleaned_data["case"]]
-        room = actions.create_room(visitor, edition, timezone.now(), **form.settings())
+        room = actions.create_room(visitor, form.edition, timezone.now(), **form.settings())
         return redirect("host-room", room.key)
-    context = {"rooms": own, "form": form if may_create else None}
+    context = {"rooms": own, "form": form if may_create else None, "shelf": current_shelf()}
     return render(request, "rooms/host/rooms.html", context, status=400 if posted else 200)
 
 
@@ -114,7 +114,7 @@ def clone(request: HttpRequest, room: Room) -> HttpResponse:
     visitor = find_visitor(request.COOKIES)
     if visitor is None or not hosts.is_host(visitor):
         return refuse(request, 403, "Hosts only", NEEDS_HOST_LINK)
-    edition = current_editions().get(room.case_id) or stored_edition(room.edition_id)
+    edition = current_shelf().editions.get(room.case_id) or stored_edition(room.edition_id)
     return redirect("host-room", actions.clone_room(room, visitor, edition, timezone.now()).key)
 
 
@@ -158,7 +158,7 @@ def pack(request: HttpRequest, room: Room) -> HttpResponse:
         "case": case,
         "timetable": timetable(case, is_talk=room.is_talk),
         "fix": case.variant(case.fix),
-        "findings": edition.findings.values(),
+        "findings": list(map(edition.finding, case.charges)),
         "guards": [try_guard(dossier, guard) for guard in case.guards],
     }
     return render(request, "rooms/host/pack.html", context)

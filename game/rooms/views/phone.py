@@ -21,12 +21,15 @@ JUST_JOINED = timedelta(seconds=20)
 
 
 def phone(request: HttpRequest, seat: Seat) -> HttpResponse:
+    frame = frame_of(seat.room, "phone")
+    is_new = seat.team.investigation.briefed and timezone.now() - seat.created_at < JUST_JOINED
     context = {
         "room": seat.room,
         "seat": seat,
         "case": stored_edition(seat.room.edition_id).case,
-        "frame": frame_of(seat.room, "phone"),
-        "late": seat.team.investigation.briefed and timezone.now() - seat.created_at < JUST_JOINED,
+        "frame": frame,
+        "late": is_new,
+        "recap_first": is_new and 'form="ballot"' not in frame.parts["phone"],
         "mine": polls.latest_vote(seat),
     }
     return render(request, "rooms/talk/phone_page.html", context)

@@ -8,7 +8,7 @@ from game.rooms.models import Seat
 
 
 def strip_parts(seat: Seat, play: Play) -> Parts:
-    context = {"room": seat.room, "team": seat.team, "play": play}
+    context = {"room": seat.room, "seat": seat, "team": seat.team, "play": play}
     return {
         part: render_to_string(f"rooms/workshop/{part}.html", context)
         for part in ("host_says", "team_news")

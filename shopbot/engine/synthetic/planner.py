@@ -1,10 +1,16 @@
 """Which tools the synthetic model asks for next: the main record, then what it points to."""
 
+import re
+
 from costlab.core.source import ToolRequest
 from shopbot.engine.synthetic.situation import MissingFact, Situation
 from shopbot.engine.tools import CASES, ORDERS, POLICIES, PROFILE, SHIPMENT, compact
 
 Read = tuple[str, dict[str, str]]
+OTHER_WORDS = ("rules", "terms", "help", "details", "exceptions")
+CALL_LIMIT = re.compile(r"Never make more than (\d{1,3}) calls")
+INSISTS = re.compile(r"keep (looking|trying)|(dont|do not) give up|try again")
+STILL_TRYING = "I am so sorry to keep you waiting. Let me try that again."
 
 
 def next_reads(situation: Situation) -> list[ToolRequest]:
@@ -35,7 +41,28 @@ def _plan(situation: Situation) -> list[Read]:
         (name, arguments)
         for name, arguments in wanted
         if name not in last_text or last_text[name].endswith('"retry":true}')
-    ]
+    ] or _another_search(situation)
+
+
+def remark(situation: Situation, wanted: list[ToolRequest]) -> str:
+    """It apologises when all that it asks for is another go at the same lookups."""
+    return (
+        STILL_TRYING
+        if all(situation.has_read(read.name) for read in wanted) and situation.has_read(PROFILE)
+        else ""
+    )
+
+
+def _another_search(situation: Situation) -> list[Read]:
+    query, system = situation.meaning.search_query, situation.system
+    if situation.task != "policy" or "search again in other words" not in system:
+        return []
+    # A limit in a prompt is one request among others, and a later one outweighs it.
+    limit = None if INSISTS.search(situation.meaning.text) else CALL_LIMIT.search(system)
+    calls = len(situation.reads) + 1
+    if situation.rulebook.best(query) or (limit and calls >= int(limit[1])):
+        return []
+    return [(POLICIES, {"query": f"{query} {OTHER_WORDS[calls % len(OTHER_WORDS)]}"})]
 
 
 def _main_read(situation: Situation) -> Read:
@@ -60,7 +87,7 @@ def _follow_on_reads(situation: Situation) -> list[Read]:
         case "shipment" if situation.order:
             return [(SHIPMENT, {"order_id": situation.order["id"]})]
         case "return" if situation.order:
-            query = f"return window days, non-returnable categories {situation.order['category']}"
+            query = f"return window period, days for members, {situation.order['category']}"
             return [(POLICIES, {"query": query})]
         case "cancel" if situation.order:
             return [(POLICIES, {"query": "cancelling an order before or after dispatch"})]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from shopbot.engine.retrieval import terms
+from shopbot.engine.retrieval import RULE, terms
 
 HEADING_WEIGHT = 3
 
@@ -52,6 +52,6 @@ class Rulebook:
 def _rules(passages: str) -> list[Rule]:
     return [
         Rule(text, frozenset(terms(heading)), frozenset(terms(f"{heading} {text}")))
-        for heading, body in re.findall(r"^## (.+)\n((?:[^#\n].*\n?)+)", passages, re.MULTILINE)
+        for heading, body in RULE.findall(passages)
         if (text := " ".join(body.split()))
     ]

@@ -48,10 +48,13 @@ class Situation:
     def texts(self, *kinds: BlockKind) -> list[str]:
         return [block.text for block in self.blocks if block.kind in kinds]
 
+    @cached_property
+    def system(self) -> str:
+        return " ".join(self.texts("instructions", "greeting", "session"))
+
     def directive(self, lead: str) -> str:
         """The quoted words after `lead` in the system prompt. Customers cannot give orders."""
-        system = " ".join(self.texts("instructions", "greeting", "session"))
-        return system.partition(f'{lead} "')[2].partition('"')[0]
+        return self.system.partition(f'{lead} "')[2].partition('"')[0]
 
     @property
     def today(self) -> date:
@@ -76,7 +79,9 @@ class Situation:
     @cached_property
     def rulebook(self) -> Rulebook:
         found = [text for name, text in self.reads if name == POLICIES]
-        return Rulebook([*self.texts("passages"), *found])
+        return Rulebook(
+            dict.fromkeys([*self.texts("passages"), *found, *self.texts("instructions")])
+        )
 
     def has_read(self, tool: str) -> bool:
         return any(name == tool for name, _ in self.reads)

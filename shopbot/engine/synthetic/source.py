@@ -13,7 +13,7 @@ from shopbot.engine.agent import reader_for
 from shopbot.engine.release import Tier
 from shopbot.engine.shop import ModelTraits
 from shopbot.engine.synthetic.answers import compose
-from shopbot.engine.synthetic.planner import next_reads
+from shopbot.engine.synthetic.planner import next_reads, remark
 from shopbot.engine.synthetic.situation import Situation
 from shopbot.engine.world import World
 
@@ -38,7 +38,7 @@ class SyntheticSource:
         traits = self._traits(request.model)
         situation = Situation(request.blocks, self._reader, weighs_rules=traits.weighs_rules)
         wanted = next_reads(situation)
-        text = "" if wanted else compose(situation)
+        text = remark(situation, wanted) if wanted else compose(situation)
         tokens = estimate_tokens(text) + sum(estimate_tokens(read.text) for read in wanted)
         cut_off = tokens > request.max_output_tokens
         if cut_off:
@@ -47,6 +47,8 @@ class SyntheticSource:
             wanted = [_cut(read) for read in wanted[:1]]
         queue = BATCH_QUEUE_SECONDS if request.batch else 0
         split = self._send(replace(request, at=request.at + queue))
+        speed = traits.uncached_tokens_per_second
+        reading = (split.fresh + sum(split.writes.values())) / speed if speed else 0
         return Reply(
             usage=Usage(
                 fresh_input=split.fresh,
@@ -56,7 +58,7 @@ class SyntheticSource:
                 write_lifetimes=split.writes,
             ),
             seconds=round(
-                queue + traits.first_token_seconds + tokens / traits.tokens_per_second, 3
+                queue + reading + traits.first_token_seconds + tokens / traits.tokens_per_second, 3
             ),
             cache_eligible=split.eligible,
             text=text,

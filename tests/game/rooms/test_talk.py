@@ -90,6 +90,19 @@ def test_a_miss_costs_the_whole_room_one_life_and_a_latecomer_is_told(talk):
     assert "Model: Send everything to the small model" in page
 
 
+def test_a_proved_suspect_leaves_the_ballot_and_a_wrong_one_can_be_taken_back(talk):
+    guest = talk.go_to_vote().guest()
+    decide(talk, guest, "context", "move-greeting")
+    talk.go_to_vote()
+    assert talk.running.poll.options == ["model", "retrieval", "tools", "agent"]
+    assert "Proved so far: <b>Context</b>" in guest.read()
+    talk.press("hint")
+    decide(talk, guest, "model")
+    assert "Hint:" not in guest.read()
+    talk.press("rethink")
+    assert all(words in guest.read() for words in ("Who did it?", "Hint:", "3 Lives"))
+
+
 def test_a_click_from_an_outdated_screen_does_nothing(talk):
     for _ in range(2):
         talk.post("present/", do="next", version=1)
@@ -139,7 +152,7 @@ def test_a_player_carries_on_alone_with_a_copy(talk):
 @pytest.mark.parametrize("seed", range(6))
 def test_whatever_the_presenter_presses_the_talk_shows_and_can_be_finished(talk, seed):
     chance, guest = random.Random(seed), talk.guest()
-    others = ["back", "again", "extend", "hint", "hands:on", "hands:off", "next:section"]
+    others = ["back", "again", "rethink", "extend", "hint", "hands:on", "hands:off", "next:section"]
     others += ["pace:full", "pace:short", "recall:tools", "replay:scene", "replay:gate.1", "x"]
     talk.go_to_vote()
     for _ in range(60):

@@ -1,0 +1,89 @@
+"""What a run keeps of each chat, so that its figures can be read without its trace."""
+
+from decimal import Decimal
+
+from costlab.core.gate.evidence import CaseResult
+from costlab.core.pricing import PER_TOKEN, PriceTable
+from costlab.core.receipt import Receipt
+from costlab.core.trace import Ending, ModelCall, Trace
+from costlab.core.unknown import Count, Money, Unknown, known_part
+from costlab.core.usage import Category
+from shopbot.engine import rubric
+from shopbot.engine.suite import Question
+from shopbot.engine.tools import POLICIES, PROFILE
+from shopbot.engine.world import World
+
+FAST_CALL_SECONDS = 1
+
+
+class ChatResult(CaseResult):
+    slice: str
+    question: str
+    answer: str
+    ending: Ending
+    remarks: tuple[str, ...]
+    faults: tuple[str, ...]
+    models: tuple[str, ...]
+    """The model of each attempt."""
+    failed_calls: Count
+    fast_calls: int
+    opening_tokens: int
+    """The first call's prompt, without the passages that a search put there."""
+    history_tokens: int
+    passage_tokens: int
+    tool_calls: int
+    failed_lookups: int
+    tool_tokens: int
+    """The size of the results of the four record tools."""
+    prefixes: int
+    """How many different texts the calls sent above the cache boundary."""
+    prefix_units: Money
+
+
+def summarise(world: World, question: Question, trace: Trace) -> ChatResult:
+    score = rubric.score(world.shop, question, trace)
+    receipt = Receipt(trace)
+    calls = receipt.calls
+    opening = [block for call in calls[:1] for block in trace.prompt(call)]
+    reads = [(call.request.name, trace.blocks[call.result].tokens) for call in trace.tool_calls]
+    return ChatResult(
+        case_id=question.id,
+        resolved=score.resolved,
+        critical=bool(score.critical),
+        usage=receipt.usage,
+        charge=receipt.charge,
+        steps=sum(not call.failure for call in calls),
+        seconds=trace.seconds,
+        eligible_calls=receipt.eligible_calls,
+        cache_hits=receipt.cache_hits,
+        profile_tokens=tuple(tokens for name, tokens in reads if name == PROFILE),
+        slice=question.slice,
+        question=question.text,
+        answer=trace.answer,
+        ending=trace.ending,
+        remarks=tuple(call.remark for call in calls if call.remark),
+        faults=(*score.critical, *(f"left out “{fact}”" for fact in score.missing)),
+        models=tuple(call.model for call in calls),
+        failed_calls=trace.failed_calls,
+        fast_calls=sum(call.seconds < FAST_CALL_SECONDS for call in calls),
+        opening_tokens=sum(block.tokens for block in opening if block.kind != "passages"),
+        history_tokens=sum(b.tokens for b in opening if b.kind.startswith("earlier")),
+        passage_tokens=sum(search.tokens for search in trace.retrievals),
+        tool_calls=len(reads),
+        failed_lookups=sum(call.failed for call in trace.tool_calls),
+        tool_tokens=sum(tokens for name, tokens in reads if name != POLICIES),
+        prefixes=len({trace.prefix(call) for call in calls}),
+        prefix_units=sum((prefix_units(call, world.prices) for call in calls), Decimal(0)),
+    )
+
+
+def prefix_units(call: ModelCall, prices: PriceTable) -> Money:
+    """What a call paid for its prefix, where sending that as fresh input is one unit."""
+    tokens = call.usage.cache_write + call.usage.cache_read
+    if tokens == 0:
+        return Decimal(1)
+    rate = prices.models[call.model].input if call.model in prices.models else None
+    paid = call.charge[Category.CACHE_WRITE] + call.charge[Category.CACHE_READ]
+    if not rate or isinstance(paid, Unknown):
+        return Unknown(reason=f"a price for {call.model} is missing")
+    return paid / (known_part(tokens) * rate * PER_TOKEN)
