@@ -20,6 +20,7 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.solo
 	$(BIN)/python -m benchmarks.rooms
+	$(BIN)/python -m benchmarks.campaign
 
 install: .venv/installed
 

@@ -24,6 +24,7 @@ MOST_TRUE_CHARGES = 10
 @dataclass(frozen=True)
 class Report:
     id: str
+    culprits: Sequence[str]
     blind_win_rate: Fraction
     problems: list[str]
 
@@ -33,7 +34,8 @@ class Report:
 
 
 def check(dossier: Dossier, glossary: Collection[str]) -> Report:
-    return Report(dossier.case.id, blind_wins(dossier.case), list(problems(dossier, glossary)))
+    case = dossier.case
+    return Report(case.id, case.culprits, blind_wins(case), list(problems(dossier, glossary)))
 
 
 def problems(dossier: Dossier, glossary: Collection[str]) -> Iterator[str]:

@@ -71,7 +71,7 @@ def check(names: tuple[str, ...], generated: int, as_json: bool) -> None:
     if as_json:
         rows = [
             {"id": r.id, "fair": r.fair, "blind_win_rate": float(r.blind_win_rate)}
-            | {"problems": r.problems}
+            | {"culprits": r.culprits, "problems": r.problems}
             for r in reports
         ]
         print_json({"cases": rows})

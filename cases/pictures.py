@@ -118,8 +118,8 @@ def cache_timeline(samples: Sequence[Sample]) -> Iterator[Panel]:
     floor, unit, left = 150, 58, 22
     for sample in samples:
         calls = [call for trace in sample.traces for call in trace.calls[:1]]
-        start = calls[0].at
-        span = (calls[-1].at - start) * len(calls) / max(len(calls) - 1, 1) or 3600
+        start, end = (calls[0].at, calls[-1].at) if calls else (0, 0)
+        span = (end - start) * len(calls) / max(len(calls) - 1, 1) or 3600
         scale, paid = (WIDTH - left) / span, [prefix_units(call, sample.prices) for call in calls]
         shapes = [_box("cold", left, floor, WIDTH - left, 26)]
         for call, units in zip(calls, paid, strict=True):

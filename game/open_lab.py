@@ -1,7 +1,7 @@
 """The open lab: any settings against the healthy release. An experiment lives in its link."""
 
 import time
-from base64 import urlsafe_b64decode, urlsafe_b64encode
+from base64 import b64decode, urlsafe_b64encode
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -79,7 +79,7 @@ class Experiment:
 
     @property
     def journey_url(self) -> str:
-        packed = urlsafe_b64encode(self.query.encode()).decode().rstrip("=")
+        packed = urlsafe_b64encode(self.query.encode()).decode()
         return f"/journey/lab/{packed}/{self.telling_chat}/"
 
 
@@ -87,9 +87,9 @@ def find_replay(visitor: Visitor | None, reference: str) -> Replay | None:
     """`reference` is "packed query/index". Anyone with the link may watch."""
     packed, _, index = reference.partition("/")
     try:
-        query = urlsafe_b64decode(f"{packed}===").decode()
+        query = b64decode(packed, "-_", validate=True).decode()
         form = ExperimentForm.from_link(current_world(), QueryDict(query))
-        if not form.is_valid():
+        if not (query and form.is_valid()):
             return None
         experiment = Experiment.of(form)
         healthy, yours = experiment.plans

@@ -7,7 +7,16 @@ from itertools import pairwise
 from math import inf
 
 from costlab.core import pricing
-from costlab.core.unknown import Figure, Money, Unknown, difference, exact, increase, known_part, ratio
+from costlab.core.unknown import (
+    Figure,
+    Money,
+    Unknown,
+    difference,
+    exact,
+    increase,
+    known_part,
+    ratio,
+)
 from costlab.core.usage import Category
 
 LONGEST = 340

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from cases.catalogue import find_case
+from cases.catalogue import load_cases
 from cases.dossier import Dossier
 from costlab.cli.child import serving
 from costlab.paths import ROOT
@@ -28,8 +28,14 @@ def world():
 
 
 @pytest.fixture(scope="session")
-def dossier(world):
-    return Dossier(find_case(ROOT / "fixtures", CASE), world, Runner())
+def dossiers(world):
+    runner = Runner()
+    return {n: Dossier(case, world, runner) for n, case in load_cases(ROOT / "fixtures").items()}
+
+
+@pytest.fixture(scope="session")
+def dossier(dossiers):
+    return dossiers[CASE]
 
 
 @pytest.fixture(scope="session")

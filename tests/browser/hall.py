@@ -3,17 +3,19 @@
 from playwright.sync_api import expect
 
 from tests.browser.detective import BASIC_PROFILE, FULL_HD, MOVE_GREETING, Detective
+from tests.support import CASE
 
 FORMATS = {"talk": "A talk", "workshop": "each person plays", "teams": "in teams"}
 SETTLE_MS = 800
 TEAM = "<b>Owls</b> & co"
 
 
-def open_room(visit, host_link, kind, viewport=FULL_HD):
+def open_room(visit, host_link, kind, viewport=FULL_HD, case=CASE):
     """A host on the room's own page, and the players' link."""
     host = visit(viewport)
     host.page.goto(host_link)
     host.page.get_by_label(FORMATS[kind]).check()
+    host.page.locator("select").select_option(case)
     host.tap("Open the room")
     return host, host.page.get_by_label("The players' link").input_value()
 
@@ -33,8 +35,8 @@ def vote(phone, choice):
 
 
 class Talk:
-    def __init__(self, visit, host_link, console_viewport=FULL_HD):
-        self.console, self.link = open_room(visit, host_link, "talk", console_viewport)
+    def __init__(self, visit, host_link, console_viewport=FULL_HD, case=CASE):
+        self.console, self.link = open_room(visit, host_link, "talk", console_viewport, case)
         self.room_url = self.console.page.url
         self.stage = Detective(self.console.page.context.new_page())
         self.stage.page.set_viewport_size(FULL_HD)

@@ -55,7 +55,14 @@ def test_a_planted_unfairness_is_found(check_edited, old, new, problem):
         ('id = "pin-model"', 'id = "small-model"', "same id"),
         ("value = 70", 'value = "many"', "model.output_cap"),
         ('scene = ["tracking-1"', 'scene = ["nope"', "no question 'nope'"),
-        ("{trial.rise.cost_per_resolved}", "{trial.rise}", "cannot quote"),
+        ("{trial.rise.cost_per_resolved}", "{trial.rise}", "story.teaser: cannot quote"),
+        ("statement = ", "statment = ", r"suspects.model.statment: .* did you mean statement\?"),
+        ('note = "What each call to', '# "', "suspects.model.exhibits.1.note: this is missing"),
+        (
+            'value = "off"',
+            'value = "of"',
+            "suspects.context.charges.cache-off: context.cache_after",
+        ),
     ],
 )
 def test_a_broken_case_file_names_the_fault(check_edited, old, new, message):
@@ -79,14 +86,43 @@ def test_the_blind_win_rate_equals_a_count_of_every_order_of_guesses(working, de
     assert blind_win_rate(working, decoys) == Fraction(sum(games), len(games))
 
 
-def test_the_story_states_no_figure_of_its_own():
-    text = (ROOT / f"fixtures/cases/{CASE}.toml").read_text()
-    assert re.findall(r"\$\d|\d%|\d tokens", text) == []
+@pytest.mark.parametrize(
+    ("name", "old", "new", "problem"),
+    [
+        ("bargain", '"tracking-3", "policy-3"', '"order-5"', "traffic.lab: on these questions"),
+        ("bargain", "limit = 1.1", "limit = 9", "guards: none fires"),
+        ("bargain", '"cap-output",', '"cap-output", works = true,', "blind guessing wins"),
+        ("night-shift", 'value = "5m"', 'value = "1h"', "there is no crime"),
+        ("whole-manual", "value = 100", "value = 8", "which leaves out context"),
+        ("endless-apology", 'call_cap", value = 5 }', 'call_cap", value = 9 }', "its own gate"),
+    ],
+)
+def test_unfairness_planted_in_the_campaign_is_found(fixtures, dossier, name, old, new, problem):
+    replace_in(fixtures / f"cases/{name}.toml", old, new)
+    edited = Dossier(find_case(fixtures, name), dossier.world, dossier.runner)
+    assert problem in " ".join(check(edited, load_glossary(fixtures)).problems)
 
 
-def test_the_game_knows_nothing_of_any_one_case(dossier):
-    case = dossier.case
-    special = [case.id, case.title, case.shipped.name, "greeting", *case.charges]
+def test_a_culprit_with_no_clue_is_unfair(dossiers):
+    dossier = dossiers["night-shift"]
+    context = dossier.case.suspects["context"]
+    blank = context.model_copy(update={"exhibits": context.exhibits[1:2]})
+    case = dossier.case.model_copy(update={"suspects": dossier.case.suspects | {"context": blank}})
+    report = check(Dossier(case, dossier.world, dossier.runner), load_glossary(ROOT / "fixtures"))
+    assert [problem.partition(":")[0] for problem in report.problems] == [
+        "suspects.context.exhibits"
+    ]
+
+
+def test_no_story_states_a_figure_of_its_own():
+    for path in ROOT.glob("fixtures/[cl]*/*.toml"):
+        assert re.findall(r"\$\d|\d%|\d tokens|\d units", path.read_text()) == [], path
+
+
+def test_the_game_knows_nothing_of_any_one_case(dossiers):
+    special = {"greeting"}
+    for case in (dossier.case for dossier in dossiers.values()):
+        special |= {case.id, case.title, case.shipped.name, *case.variants[case.fix]}
     files = [*ROOT.glob("game/**/*.py"), *ROOT.glob("templates/**/*.html")]
     assert len(files) > 30
     for path in files:

@@ -38,7 +38,9 @@ def test_a_trial_exits_0_whatever_its_verdict(variant, verdict):
 def test_check_passes_the_built_in_cases():
     result = costlab("case", "check", "--json")
     assert result.returncode == 0
-    assert [(c["id"], c["fair"]) for c in json.loads(result.stdout)["cases"]] == [(name, True) for name in CAMPAIGN]
+    assert [(c["id"], c["fair"]) for c in json.loads(result.stdout)["cases"]] == [
+        (name, True) for name in CAMPAIGN
+    ]
 
 
 def test_check_exits_1_for_an_unfair_file(fixtures):

@@ -5,7 +5,7 @@ import pytest
 from game.rooms.live.screens import frame_of
 from game.rooms.models import Vote
 from game.rooms.talk.plot import Move
-from tests.support import CASE_URL
+from tests.support import CAMPAIGN, CASE_URL
 
 
 def votes(talk, number=1):
@@ -168,3 +168,19 @@ def test_whatever_the_presenter_presses_the_talk_shows_and_can_be_finished(talk,
         talk.press("next")
     assert talk.running.play.progress.closed
     assert "Your turn" in guest.read()
+
+
+@pytest.mark.parametrize("case", [*CAMPAIGN[1:], "H"])
+def test_every_case_can_be_given_as_a_talk(open_room, case):
+    talk = open_room("talk", case)
+    guest, kinds = talk.guest(), set()
+    while talk.running.move is not Move.NONE or talk.running.ahead:
+        if talk.running.is_voting:
+            talk.press("pace:finish")
+        talk.press("next")
+        kinds.add(talk.running.talk.showing.kind)
+        assert all([talk.read("stage/"), talk.read("console/"), guest.read()])
+    assert {"picture", "closed", "guard", "end"} <= kinds
+    assert len(talk.running.talk.slides) < 70
+    assert talk.running.play.case.title in guest.read("/notebook/")
+    assert "What the Lab says" in talk.read("pack/")
