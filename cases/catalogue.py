@@ -1,12 +1,12 @@
 """Reads case files, and finds the built-in ones and a host's own."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from cases.schema import COLD_PREFIX, LONGEST_ID, Case, Charge, Slug
-from costlab.core.schema import Frozen, InputError, load, read_data, validate
+from costlab.core.schema import Frozen, InputError, load, place_of, read_data, validate
 
 
 class _Stock(Frozen):
@@ -62,7 +62,7 @@ def guest_folder() -> Path:
     return read_environment().data_dir.expanduser() / "cases"
 
 
-def check_guest_id(case_id: str, taken: Collection[str]) -> None:
+def check_guest_id(case_id: str, taken: Iterable[str]) -> None:
     if not case_id or len(case_id) > LONGEST_ID:
         raise InputError(f"id: it needs 1 to {LONGEST_ID} plain letters or digits.")
     if case_id in taken or case_id.startswith(COLD_PREFIX):
@@ -71,12 +71,18 @@ def check_guest_id(case_id: str, taken: Collection[str]) -> None:
 
 def find_case(fixtures: Path, name: str) -> Case:
     """`name` is a built-in case's id, the name of one of the host's files, or a path."""
-    if name.lower().endswith(".toml"):
-        return read_case(fixtures, Path(name))
-    cases = load_cases(fixtures)
-    if name in cases:
-        return cases[name]
-    guests = {path.stem: path for path in case_files(guest_folder())}
-    if name not in guests:
-        raise InputError(f"There is no case {name!r}. Choose from: {', '.join([*cases, *guests])}.")
-    return read_case(fixtures, guests[name])
+    path = Path(name)
+    if not name.lower().endswith(".toml"):
+        cases = load_cases(fixtures)
+        if name in cases:
+            return cases[name]
+        guests = {path.stem: path for path in case_files(guest_folder())}
+        if name not in guests:
+            known = ", ".join([*cases, *guests])
+            raise InputError(f"There is no case {name!r}. Choose from: {known}.")
+        path = guests[name]
+    case = read_case(fixtures, path)
+    if path.parent.resolve() == guest_folder().resolve():
+        with place_of(path.name):
+            check_guest_id(case.id, (path.stem for path in case_files(fixtures / "cases")))
+    return case

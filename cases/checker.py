@@ -40,7 +40,9 @@ def check(dossier: Dossier, glossary: Collection[str]) -> Report:
 
 def problems(dossier: Dossier, glossary: Collection[str]) -> Iterator[str]:
     """The quickest checks come first, for a caller who needs only to know of one."""
-    if (rate := blind_wins(dossier.case)) > MOST_BLIND_WINS:
+    if not dossier.case.culprits:
+        yield "suspects: nobody is guilty. Mark the true charge with works = true."
+    elif (rate := blind_wins(dossier.case)) > MOST_BLIND_WINS:
         yield (
             f"suspects: blind guessing wins {show(rate, Unit.SHARE)} of games, and the limit is "
             f"{show(MOST_BLIND_WINS, Unit.SHARE)}. Let fewer charges work."
@@ -102,14 +104,16 @@ def _charges(dossier: Dossier) -> Iterator[str]:
 def _exhibits(dossier: Dossier) -> Iterator[str]:
     case = dossier.case
     for layer, suspect in case.suspects.items():
-        with place_of(f"suspects.{layer}.exhibits"):
-            shown = [
-                display(dossier, exhibit, chat)
-                for exhibit in suspect.exhibits
-                for chat in range(len(dossier.scene_questions))
-            ]
+        shown = []
+        for number, exhibit in enumerate(suspect.exhibits, 1):
+            with place_of(f"suspects.{layer}.exhibits.{number}"):
+                shown += [display(dossier, exhibit, n) for n in range(len(dossier.scene_questions))]
         lost = any(exhibit.record == "lost" for exhibit in suspect.exhibits)
-        if suspect.guilty and not (lost and case.picture) and not any(d.differs for d in shown):
+        if (
+            suspect.guilty
+            and not (lost and case.shows_picture(closed=False))
+            and not any(d.differs for d in shown)
+        ):
             yield f"suspects.{layer}.exhibits: none differs after the release, so there is no clue."
     with place_of("picture"):
         panels(dossier, {"Before": dossier.healthy, "After": dossier.shipped})

@@ -78,7 +78,8 @@ def check(names: tuple[str, ...], generated: int, as_json: bool) -> None:
     else:
         for report in reports:
             wins = show(report.blind_win_rate, Unit.SHARE)
-            click.echo(f"{report.id}: {'fair' if report.fair else 'UNFAIR'}. Blind wins: {wins}.")
+            verdict = f"fair. Blind guessing wins {wins} of games." if report.fair else "NOT READY."
+            click.echo(f"{report.id}: {verdict}")
             for problem in report.problems:
                 click.echo(f"  - {problem}")
     if not all(report.fair for report in reports):
@@ -91,7 +92,11 @@ def check(names: tuple[str, ...], generated: int, as_json: bool) -> None:
 def print_cold(code: str, as_json: bool) -> None:
     """Print the cold case with this CODE as a case file. It holds the solution."""
     found = _generate(cold.read_code(code))
-    click.echo(found.model_dump_json(by_alias=True) if as_json else as_toml(found))
+    click.echo(
+        found.model_dump_json(by_alias=True)
+        if as_json
+        else as_toml(found, load_world(fixtures_dir()))
+    )
 
 
 @case.command()
@@ -104,8 +109,10 @@ def new(name: str, names: tuple[str, ...]) -> None:
     known = {fault.id: fault for fault in library.faults}
     faults = [known[name] for name in names if name in known]
     if len({fault.layer for fault in faults}) < len(names):
+        unknown = [name for name in names if name not in known]
+        wrong = f"There is no fault {unknown[0]!r}" if unknown else "A suspect can have only one"
         choices = ", ".join(f"{fault.id} ({fault.layer})" for fault in library.faults)
-        raise InputError(f"Choose faults in different layers, from: {choices}.")
+        raise InputError(f"{wrong}. Choose from: {choices}.")
     is_path = name.lower().endswith(".toml")
     case_id = "-".join(re.findall(r"[a-z0-9]+", (Path(name).stem if is_path else name).lower()))
     check_guest_id(case_id, load_cases(fixtures))
@@ -117,7 +124,7 @@ def new(name: str, names: tuple[str, ...]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.write(as_toml(drafted))
+            file.write(as_toml(drafted, load_world(fixtures)))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     click.echo(f"Wrote {path}\nEdit it, then run: costlab case check {shlex.quote(str(path))}")

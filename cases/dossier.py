@@ -39,7 +39,7 @@ class Comparison:
     @property
     def scale(self) -> Figure:
         """The figure that fills a bar."""
-        if self.measure.unit is Unit.SHARE:
+        if self.measure.unit in (Unit.SHARE, Unit.HIT_RATE):
             return 1
         return max(exact(self.before) or 0, exact(self.after) or 0)
 
@@ -169,7 +169,9 @@ class Dossier:
     def questions(self, ids: Sequence[str]) -> tuple[Question, ...]:
         by_id = {question.id: question for question in self.trial_questions}
         if missing := [question_id for question_id in ids if question_id not in by_id]:
-            raise InputError(f"the suite has no question {missing[0]!r}.")
+            raise InputError(
+                f"the suite has no question {missing[0]!r}. It has: {', '.join(by_id)}."
+            )
         return tuple(by_id[question_id] for question_id in ids)
 
     def _plan(self, release: Release, questions: tuple[Question, ...]) -> Plan:

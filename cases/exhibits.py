@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from cases.dossier import Comparison, Dossier
 from cases.pictures import PICTURES, Panel
@@ -65,6 +66,12 @@ def panels(dossier: Dossier, releases: Mapping[str, Release]) -> dict[str, Panel
 
 
 def _folded(entries: list[Entry]) -> list[Entry]:
+    """Each stretch between dividing lines folds by itself, so that no line is hidden."""
+    stretches = groupby(entries, key=lambda entry: bool(entry.value))
+    return [entry for _, stretch in stretches for entry in _shortened(list(stretch))]
+
+
+def _shortened(entries: list[Entry]) -> list[Entry]:
     if len(entries) <= MOST_ROWS:
         return entries
     *between, last = entries[ROWS_BEFORE_THE_FOLD:]

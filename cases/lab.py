@@ -153,6 +153,8 @@ def examine(dossier: Dossier, charge: Charge) -> Finding:
 
 def _went(readings: Readings, start: Figure, end: Figure) -> str:
     label = without_marks(readings.measure.label)
+    if end is None:
+        return f"{label}: was {readings.measure.show(start)}, and now there is none to measure."
     if start == end:
         return f"{label}: stayed at {readings.measure.show(start)}."
     return f"{label}: from {readings.measure.show(start)} to {readings.measure.show(end)}."

@@ -101,6 +101,8 @@ def assemble(
     harmless = dice.pick("harmless", library.harmless)
     made = [change for fault in faults for change in dice.pick(fault.id, fault.ways)]
     findable = [n for n in library.suspects if n not in guilty or guilty[n].in_picture]
+    # A gap over an innocent suspect costs the player nothing, so a guilty one is likelier.
+    findable += 2 * [layer for layer in findable if layer in guilty]
     lost = dice.pick("gap", findable) if gap and findable else None
     chats = dict.fromkeys([*(fault.chat for fault in faults), *library.traffic.scene])
     notes = [dice.pick(layer, suspect.notes) for layer, suspect in library.suspects.items()]

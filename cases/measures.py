@@ -70,7 +70,7 @@ MEASURES = {
     ),
     "cache_hit_rate_calls": Measure(
         "[[Cache hit rate]], by [[eligible calls]]",
-        Unit.SHARE,
+        Unit.HIT_RATE,
         lambda run, _: run.cache_hit_rate_calls,
     ),
     "cache_hit_rate_tokens": Measure(

@@ -18,7 +18,7 @@ WIDTH = 320
 LINE = 21
 """The height of a line of text."""
 GROUPS: dict[str, tuple[BlockKind, ...]] = {
-    "Instructions": ("tools", "instructions", "greeting", "session"),
+    "Rules and tools": ("tools", "instructions", "greeting", "session"),
     "Policy passages": ("passages",),
     "The chat so far": ("earlier_question", "earlier_answer", "question"),
     "Lookups": ("tool_request", "tool_result"),
@@ -94,7 +94,7 @@ def prompt_sections(samples: Sequence[Sample]) -> Iterator[Panel]:
         for block in (block for call in trace.calls[-1:] for block in trace.prompt(call)):
             is_search = block.kind == "tool_result" and block.tool and block.tool.name == POLICIES
             stack[group_of["passages" if is_search else block.kind]] += block.tokens
-    tallest, paper = 260, 84
+    tallest, paper = 240, 84
     scale = tallest / (max(stack.total() for stack in stacks) or 1)
     for stack in stacks:
         shapes, top, label_at = [], 4.0, -LINE / 2

@@ -24,8 +24,8 @@ from shopbot.engine.tools import PROFILE, compact
 WORDS_QUOTED = 3
 ENDED = {
     "cut_off": "cut off",
-    "call_cap": "stopped",
-    "token_cap": "stopped",
+    "call_cap": "cut short",
+    "token_cap": "cut short",
     "model_failed": "gave up",
     "tool_failed": "handed over",
 }
@@ -84,7 +84,13 @@ def _prefixes(sample: Sample) -> list[Entry]:
 
 def _layout(sample: Sample) -> list[Entry]:
     trace = sample.trace
-    return [e for c in trace.calls[:1] for e in prompt_entries(trace.prompt(c), c.cached_blocks)]
+    entries = []
+    for call in trace.calls[:1]:
+        blocks = trace.prompt(call)
+        entries += prompt_entries(blocks, call.cached_blocks)
+        if earlier := [block.text for block in blocks if block.kind == "earlier_question"]:
+            entries.append(Entry("Exchanges sent again", f"({len(earlier)})", "\n".join(earlier)))
+    return entries
 
 
 def _composition(sample: Sample) -> list[Entry]:
@@ -94,12 +100,14 @@ def _composition(sample: Sample) -> list[Entry]:
 
 
 def _passages(sample: Sample) -> list[Entry]:
-    trace = sample.trace
-    return [
-        Entry(title, f"#{rank}", f"query: {search.query}")
-        for search in trace.retrievals
-        for rank, title in enumerate(search.passages, 1)
-    ]
+    entries = []
+    for number, search in enumerate(sample.trace.retrievals, 1):
+        entries += [Entry(f"Search {number}")] if number > 1 else []
+        entries += [
+            Entry(title, f"#{rank}", f"query: {search.query}")
+            for rank, title in enumerate(search.passages, 1)
+        ]
+    return entries
 
 
 def _tool_results(sample: Sample) -> list[Entry]:
@@ -187,6 +195,12 @@ def _usual_model(run: Run) -> str:
     return "".join(model for model, _ in models.most_common(1))
 
 
+def _roster(sample: Sample) -> list[Entry]:
+    settings = sample.plan.release.model
+    default = Entry("The default", settings.tier, settings.model_dump_json(indent=1))
+    return [*_by_slice(_usual_model)(sample), default]
+
+
 def _lost(sample: Sample) -> list[Entry]:
     return [Entry("Every entry", "unknown")]
 
@@ -219,7 +233,7 @@ RECORDS = {
     "charge_by_slice": Record(
         "Per chat", _by_slice(lambda run: show(run.cost_per_attempted, Unit.USD))
     ),
-    "model_by_slice": Record("Given to", _by_slice(_usual_model)),
+    "model_by_slice": Record("Given to", _roster),
     "lost": Record("The log", _lost),
     "coverage": Record("The log", _coverage),
 }

@@ -1,5 +1,6 @@
 """What a case file holds. Its text may quote figures by name, but never states one."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from decimal import Decimal
@@ -29,7 +30,13 @@ def _one_of(names: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=LONGEST_ID)]
+def _slug(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+        raise ValueError("use only lower-case letters, digits and hyphens, as in march-bill")
+    return name
+
+
+Slug = Annotated[str, Field(max_length=LONGEST_ID), AfterValidator(_slug)]
 Length = Annotated[int, Field(ge=1, le=240)]
 MeasureName = Annotated[str, _one_of(MEASURES)]
 Chats = Literal["all"] | Annotated[tuple[str, ...], Field(max_length=12)]
@@ -63,6 +70,8 @@ class Picture(Frozen):
     title: str
     note: str
     chats: Chats = "all"
+    gives_it_away: bool = False
+    """Then it is kept from the Crime scene, and shown only once the case is closed."""
 
 
 class Hints(Frozen):
@@ -247,6 +256,9 @@ class Case(Frozen):
             with place_of(f"variants.{name}" if name in self.variants else "fix"):
                 self.variant(name)
         return self
+
+    def shows_picture(self, *, closed: bool) -> bool:
+        return self.picture is not None and (closed or not self.picture.gives_it_away)
 
     @property
     def label(self) -> str:

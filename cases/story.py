@@ -12,6 +12,7 @@ from costlab.core.units import Unit, show
 
 QUOTE = re.compile(r"\{([\w.]+)\}")
 SAMPLES = ("scene", "trial", "picture", "week")
+VOLUME = "volume = { healthy = 1000, shipped = 2500 }"
 SIDES = ("healthy", "shipped", "fixed", "extra", "rise", "times")
 
 
@@ -49,10 +50,12 @@ def _map_texts(value: Any, change: Callable[..., Any], place: str = "") -> Any:
 
 def _figure(dossier: Dossier, name: str) -> str:
     sample, side, measure, *rest = (*name.split("."), "", "")
+    if sample == "week" and not dossier.week:
+        raise InputError(f"to quote {{{name}}}, add to [traffic] a line such as: {VOLUME}")
     measures = dossier.week if sample == "week" else MEASURES
     for part, known in ((sample, SAMPLES), (side, SIDES), (measure, measures)):
         if part not in known or any(rest):
-            choices = ", ".join(known) or "nothing, until traffic.volume is set"
+            choices = ", ".join(known)
             raise InputError(
                 f"cannot quote {{{name}}}. Write {{sample.side.measure}}, "
                 f"and in place of {part!r} one of: {choices}."

@@ -10,12 +10,13 @@ from cases.pictures import PICTURES
 from cases.records import RECORDS
 from cases.schema import Case
 from shopbot.engine.release import SETTINGS
+from shopbot.engine.world import World
 
 HEADER = (
     "A costlab case. Edit it, then run `costlab case check` on this file. It plays as it is.",
-    "Text never states a figure. It quotes one as {sample.side.measure}, and marks a glossary "
-    "term as [[cache]]. A sample is scene, trial, picture or week. A side is healthy, shipped, "
-    "fixed, extra, rise or times.",
+    "Text is plain, not HTML. So that a figure stays true, quote it as {sample.side.measure}. "
+    "Mark a glossary term as [[cache]]. A sample is scene, trial, picture or week. A side is "
+    "healthy, shipped, fixed, extra, rise or times.",
     f"Settings: {', '.join(SETTINGS)}.",
     f"Measures: {', '.join(MEASURES)}.",
     f"Records: {', '.join(RECORDS)}.",
@@ -44,9 +45,11 @@ LONG_TEXT = 85
 INLINE = ("healthy", "changes", "value", "holds")
 
 
-def as_toml(case: Case) -> str:
+def as_toml(case: Case, world: World) -> str:
     data = case.model_dump(by_alias=True, exclude_defaults=True)
-    lines = ["\n#\n".join(map(_comment, HEADER)), "", *_table(data, "")]
+    ids = ", ".join(question.id for question in world.suites[case.traffic.suite].questions)
+    names = f"Suites: {', '.join(world.suites)}. Questions in {case.traffic.suite}: {ids}."
+    lines = ["\n#\n".join(map(_comment, (*HEADER, names))), "", *_table(data, "")]
     return "\n".join(lines) + "\n"
 
 
@@ -55,7 +58,11 @@ def _table(data: dict[str, Any], path: str) -> list[str]:
     for key, value in sorted(
         data.items(), key=lambda pair: pair[0] not in ("format", "id", "title")
     ):
-        comment = [_comment(COMMENTS[key])] if key in COMMENTS and (key != "id" or not path) else []
+        comment = (
+            [_comment(COMMENTS[key])]
+            if key in COMMENTS and (key not in ("id", "shipped") or not path)
+            else []
+        )
         rows = value if isinstance(value, tuple) else [value]
         if key in INLINE or not (rows and isinstance(rows[0], dict)):
             values += [*comment, f"{key} = {_inline(value)}"]

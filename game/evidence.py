@@ -1,6 +1,7 @@
 """What each piece of evidence shows, for a game's pages and a talk's slides alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -31,7 +32,9 @@ FIGURES = (
 
 def body_of(healthy: Run, *stages: Run) -> pictures.Body:
     """What each run paid for a resolved chat, as receipts."""
-    return pictures.body(healthy.charge_per_resolved, [run.charge_per_resolved for run in stages])
+    body = pictures.body(healthy.charge_per_resolved, [run.charge_per_resolved for run in stages])
+    all_resolved = all(run.resolved == run.cases for run in (healthy, stages[-1]))
+    return body if all_resolved else replace(body, per="resolved")
 
 
 @lru_cache(maxsize=16)
@@ -61,6 +64,8 @@ def scene(edition: Edition) -> Context:
 
 @lru_cache(maxsize=32)
 def picture(edition: Edition, *, closed: bool) -> Context:
+    if not edition.case.shows_picture(closed=closed):
+        return {}
     dossier = edition.dossier
     releases = {"Before": dossier.healthy, "After": dossier.shipped}
     return {"panels": panels(dossier, releases | ({"Fixed": dossier.mended} if closed else {}))}

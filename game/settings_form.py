@@ -15,6 +15,13 @@ from shopbot.engine.world import World
 ROUTES = "model.routes"
 ORDER = "context.order"
 USUAL_TRAFFIC = "support"
+TOPICS = {
+    "shipment": "parcels",
+    "order": "orders and returns",
+    "profile": "points and accounts",
+    "policy": "the shop's rules",
+    "case": "complaints",
+}
 
 
 class SettingsForm(forms.Form):
@@ -70,7 +77,7 @@ class SettingsForm(forms.Form):
 
 def _route_field(topic: str, tier: str | None) -> forms.Field:
     choices = [("", "the default"), *_choices(get_args(Tier))]
-    label = f"Model for {topic} questions"
+    label = f"Model for questions about {TOPICS[topic]}"
     return forms.ChoiceField(label=label, choices=choices, initial=tier, required=False)
 
 

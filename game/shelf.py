@@ -61,7 +61,7 @@ class _Guest:
 
     def add_to(self, shelf: Shelf) -> None:
         if self._unreadable:
-            shelf.problems.append(self._unreadable)
+            shelf.problems += self._unreadable.splitlines()
             return
         try:
             check_guest_id(self.case.id, [*shelf.editions, *shelf.checking])

@@ -98,6 +98,7 @@ class Body:
     healthy: Strip
     subject: Strip
     torn: list[Strip]
+    per: str = "chats"
 
     @property
     def extra(self) -> Figure:

@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
 UNION_BRANCH = re.compile(r"(literal|tuple)?\[")
+Location = tuple[str | int, ...]
+MOST_PROBLEMS = 5
 LARGEST_FILE_BYTES = 1_000_000
 
 
@@ -70,22 +73,39 @@ def validate(model: type[Model], data: Any, place: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = error.errors()
-        # A misspelt field is also a missing one, and the spelling is what needs mending.
-        problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
-        *within, name = problem["loc"] or [""]
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "missing":
-            message = "this is missing"
-        elif problem["type"] == "extra_forbidden":
-            missing = [str(p["loc"][-1]) for p in problems if list(p["loc"][:-1]) == within]
-            near = get_close_matches(str(name), set(missing) - {str(name)}, n=1)
-            message = "there is no such field" + (f"; did you mean {near[0]}?" if near else "")
-        field = ".".join(_path(data, problem["loc"]))
-        raise InputError(": ".join(filter(None, [place, field, message]))) from error
+        told = {".".join(_path(data, loc)): message for loc, message in _in_plain_words(error)}
+        lines = (": ".join(filter(None, [place, *problem])) for problem in told.items())
+        raise InputError("\n".join(islice(lines, MOST_PROBLEMS))) from error
 
 
-def _path(data: Any, location: Sequence[str | int]) -> Iterator[str]:
+def _in_plain_words(error: ValidationError) -> Iterator[tuple[Location, str]]:
+    problems = {problem["loc"]: problem for problem in error.errors()[: 10 * MOST_PROBLEMS]}
+    missing = [loc for loc, problem in problems.items() if problem["type"] == "missing"]
+    # A misspelt field is also a missing one, and the spelling is what needs mending.
+    meant = {
+        loc: get_close_matches(str(loc[-1]), [str(m[-1]) for m in missing if m[:-1] == loc[:-1]], 1)
+        for loc, problem in problems.items()
+        if problem["type"] == "extra_forbidden"
+    }
+    misspelt = {(*loc[:-1], *near) for loc, near in meant.items() if near}
+    for loc, problem in problems.items():
+        if loc in misspelt or any(other != loc == other[: len(loc)] for other in problems):
+            continue
+        if loc in meant:
+            yield (
+                loc,
+                "there is no such field" + "".join(f"; did you mean {n}?" for n in meant[loc]),
+            )
+        else:
+            yield (
+                loc,
+                "this is missing"
+                if loc in missing
+                else problem["msg"].removeprefix("Value error, "),
+            )
+
+
+def _path(data: Any, location: Location) -> Iterator[str]:
     """Names an item of a list by its id, or by its place counted from one."""
     for part in location:
         if isinstance(part, int):

@@ -15,8 +15,11 @@ class Unit(StrEnum):
     USD_BULK = "usd_per_100k_chats"
     USD_RATE = "usd_per_million_tokens"
     SHARE = "share"
+    HIT_RATE = "hit_rate"
+    """A share of the calls that could use the cache, of which there may be none."""
     INCREASE = "relative_increase"
     POINTS = "percentage_points"
+    """Of a drop, so a negative figure is a rise."""
     TOKENS = "tokens"
     COUNT = "count"
     SECONDS = "seconds"
@@ -27,7 +30,7 @@ class Unit(StrEnum):
 
 def show(figure: Figure, unit: Unit) -> str:
     if figure is None:
-        return "undefined"
+        return "no cache" if unit is Unit.HIT_RATE else "undefined"
     if isinstance(figure, Unknown):
         floor = f" (at least {show(figure.at_least, unit)})" if figure.at_least else ""
         return f"unknown{floor}"
@@ -40,12 +43,12 @@ def show(figure: Figure, unit: Unit) -> str:
             return f"{sign}${_rounded(size * BULK_CHATS, 0)}"
         case Unit.USD_RATE:
             return f"${_rounded(size, 3).removesuffix('0')}"
-        case Unit.SHARE:
+        case Unit.SHARE | Unit.HIT_RATE:
             return f"{sign}{_short(size * 100)}%"
         case Unit.INCREASE:
             return f"{sign or ('+' if size else '')}{_short(size * 100)}%"
         case Unit.POINTS:
-            return f"{sign}{_short(size)} points"
+            return f"{'up ' if sign else ''}{_short(size)} points"
         case Unit.TOKENS:
             return f"{sign}{_rounded(size, 0)} token{'' if size == 1 else 's'}"
         case Unit.COUNT:

@@ -89,7 +89,7 @@ class ToolSettings(Frozen):
 
 class AgentSettings(Frozen):
     call_cap: int = Field(title="Most model calls per answer", ge=1, le=MOST_CALLS)
-    token_cap: int = Field(title="Tokens after which no call is made", ge=1, le=1_000_000)
+    token_cap: int = Field(title="Token budget for one answer", ge=1, le=1_000_000)
     retries: int = Field(title="Retries after a failed call", ge=0, le=10)
     escalate_to: Literal[Tier, "none"] = Field(
         title="Model for retries", description="With none, a retry stays on the same model."

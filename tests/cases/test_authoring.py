@@ -79,3 +79,17 @@ def test_a_file_saved_on_windows_is_the_same_case(dossiers, tmp_path):
     text = (FIXTURES / "cases/bargain.toml").read_text()
     (tmp_path / "A.TOML").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert read_case(FIXTURES, tmp_path / "A.TOML") == dossiers["bargain"].case
+
+
+def test_several_mistakes_are_told_at_once_and_each_once(tmp_path):
+    text = (FIXTURES / "cases/bargain.toml").read_text()
+    for old, new in {"teaser =": "teasre =", '"layout"': '"layuot"', 'harmed = "': '# "'}.items():
+        text = text.replace(old, new)
+    (tmp_path / "a.toml").write_text(text)
+    with pytest.raises(InputError) as refusal:
+        read_case(FIXTURES, tmp_path / "a.toml")
+    assert [line.split(": ")[1] for line in str(refusal.value).splitlines()] == [
+        "harmed",
+        "story.teasre",
+        "suspects.context.exhibits.1.record",
+    ]

@@ -54,9 +54,9 @@ def test_a_case_that_fails_the_checker_is_never_served(dossier, monkeypatch):
         cold.generate("E000000", FIXTURES, dossier.world, GLOSSARY, dossier.runner)
 
 
-def test_a_case_survives_being_written_and_read(sample, dossiers, tmp_path):
+def test_a_case_survives_being_written_and_read(sample, dossiers, world, tmp_path):
     for case in (*sample.values(), *(dossier.case for dossier in dossiers.values())):
-        (tmp_path / "case.toml").write_text(as_toml(case))
+        (tmp_path / "case.toml").write_text(as_toml(case, world))
         assert read_case(FIXTURES, tmp_path / "case.toml") == case
 
 

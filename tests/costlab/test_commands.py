@@ -50,7 +50,7 @@ def test_check_exits_1_for_an_unfair_file(fixtures):
     replace_in(path, "\nlesson_ = 1", "")
     replace_in(path, 'fix = "both-fixes"', 'fix = "tools-only"')
     result = costlab("case", "check", str(path))
-    assert (result.returncode, "UNFAIR" in result.stdout) == (1, True)
+    assert (result.returncode, "NOT READY" in result.stdout) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def opening(play: Play) -> list[Slide]:
 
 
 def picture(play: Play, when: str) -> list[Slide]:
-    return [Slide(Kind.PICTURE, when)] if play.case.picture else []
+    return [Slide(Kind.PICTURE, when)] if play.case.shows_picture(closed=when == "closed") else []
 
 
 def exhibits(play: Play, layer: str) -> list[Slide]:

@@ -81,3 +81,7 @@ class Running:
                 guard_wanted=bool(self.guards_left),
             )
         )
+
+    @property
+    def next_closes_vote(self) -> bool:
+        return self.ahead is None and self.move is Move.CLOSE_VOTE
