@@ -62,7 +62,10 @@ def _cache(sample: Sample) -> list[Entry]:
 
 def _models(sample: Sample) -> list[Entry]:
     rates = {call.model: sample.prices.models.get(call.model) for call in sample.trace.calls}
-    listed = {model: r.model_dump(mode="json") if r else None for model, r in rates.items()}
+    listed = {
+        model: r.model_dump(mode="json", exclude_defaults=True) if r else None
+        for model, r in rates.items()
+    }
     return [
         *_per_call(sample.trace, lambda call: call.model),
         Entry("Price list", sample.prices.version, json.dumps(listed, indent=1)),

@@ -68,3 +68,16 @@ class GateTrial(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["investigation", "number"], name="number_trials")
         ]
+
+
+class RealTrial(models.Model):
+    """A case's scene, run by a host on a live model. Its answers are the host's own chats."""
+
+    id = models.UUIDField(primary_key=True)
+    host = models.ForeignKey(Visitor, on_delete=models.CASCADE, related_name="real_trials")
+    edition = models.ForeignKey(StoredEdition, on_delete=models.PROTECT)
+    source = models.CharField(max_length=30)
+    minimum_prefix = models.PositiveIntegerField(null=True)
+    """The model's, if it was known."""
+    with_handbook = models.BooleanField()
+    created_at = models.DateTimeField()

@@ -38,9 +38,8 @@ def add_word(world: World, trace: Trace, word: str) -> Breakage:
         for block in trace.prompt(last)
     ]
     reply = source.complete(as_request(blocks, last, world.healthy.model.output_cap))
-    charge = world.prices.charge(last.model, reply.usage)
     old, new = (
         next(block.text for block in prompt if block.kind == "instructions")
         for prompt in (trace.prompt(last), blocks)
     )
-    return Breakage(pictures.body(last.charge, [charge]), first_difference(old, new))
+    return Breakage(pictures.body(last.charge, [reply.charge]), first_difference(old, new))

@@ -14,6 +14,7 @@ from game.views import (
     resume,
     verdict,
 )
+from game.workbench import receipt
 
 case_patterns = [
     path("", home.case_map, name="map"),
@@ -47,6 +48,7 @@ urlpatterns = [
     path("notebook/", board.notebook, name="notebook"),
     path("notebook/download/", board.notebook, {"download": True}, name="notebook-download"),
     path("lab/", open_lab.open_lab, name="open-lab"),
+    path("receipt/", receipt.receipt, name="receipt"),
     path("prologue/", prologue.ask, name="prologue"),
     path("prologue/<int:question>/receipt/", prologue.receipt, name="prologue-receipt"),
     path("prologue/<int:question>/call/<int:number>/", prologue.call, name="prologue-call"),

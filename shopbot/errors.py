@@ -18,7 +18,11 @@ class Refused(InputError):
     """A fair request, which the state of things does not allow."""
 
 
-STATUSES = {BrokenFixtures: 503, TooFast: 429, Refused: 409}
+class Forbidden(InputError):
+    pass
+
+
+STATUSES = {Forbidden: 403, BrokenFixtures: 503, TooFast: 429, Refused: 409}
 
 
 def status_of(error: InputError) -> int:

@@ -1,9 +1,14 @@
 import secrets
 import zlib
+from datetime import timedelta
+from decimal import Decimal
 
 from django.db import models
+from django.utils import timezone
 
-from costlab.core.trace import Trace
+from costlab.core.trace import SYNTHETIC, Trace
+
+NANO = Decimal("1E-9")
 
 
 def new_secret() -> str:
@@ -39,6 +44,7 @@ class Conversation(models.Model):
     customer = models.CharField(max_length=60)
     release = models.CharField(max_length=80)
     """The key of one of the releases on offer."""
+    source = models.CharField(max_length=30, default=SYNTHETIC)
     created_at = models.DateTimeField()
 
 
@@ -49,6 +55,60 @@ class Turn(TraceHolder):
 
     class Meta:
         ordering = ["created_at"]
+
+
+class PendingTurn(models.Model):
+    """A question that is with a live model. The turn that answers it takes its id and its place."""
+
+    PATIENCE = timedelta(seconds=15)
+
+    id = models.UUIDField(primary_key=True)
+    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="pending")
+    question = models.TextField()
+    progress = models.TextField(default="Waiting for its turn.")
+    problem = models.TextField(blank=True)
+    created_at = models.DateTimeField()
+    alive_at = models.DateTimeField()
+    """The process that is working on it keeps this fresh."""
+
+    @property
+    def failure(self) -> str:
+        if self.problem or timezone.now() - self.alive_at < self.PATIENCE:
+            return self.problem
+        return "The server stopped before the answer came. The call may still have been charged."
+
+    @property
+    def seconds(self) -> int:
+        return int((timezone.now() - self.created_at).total_seconds())
+
+
+class Budget(models.Model):
+    """What has been spent or reserved against one cap, in billionths of a dollar."""
+
+    name = models.CharField(max_length=40, primary_key=True)
+    nanos = models.BigIntegerField(default=0)
+
+
+class Spend(models.Model):
+    """One attempt on a live model."""
+
+    class State(models.TextChoices):
+        RESERVED = "reserved"
+        EXACT = "exact"
+        AT_MOST = "at_most"
+
+    budgets = models.JSONField()
+    source = models.CharField(max_length=30)
+    model = models.CharField(max_length=300)
+    nanos = models.BigIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.RESERVED)
+    request_id = models.CharField(max_length=100, blank=True)
+    failure = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def dollars(self) -> Decimal:
+        return self.nanos * NANO
 
 
 class StoredRun(models.Model):

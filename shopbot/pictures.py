@@ -31,7 +31,7 @@ TEAR_GAP = 14
 
 @dataclass(frozen=True)
 class Band:
-    category: Category
+    category: Category | pricing.Extra
     charge: Money
     start: float
     size: float
@@ -152,7 +152,7 @@ def _receipt(charge: pricing.Charge, scale: Decimal, chalk: float = inf) -> Stri
     # Each label sits by its band, unless it would cross the next one, the chalk or the edge.
     # A short receipt names only its largest bands.
     largest = sorted(drawn, key=lambda band: -band.size)[: int(length // LABEL_HEIGHT)]
-    labelled: dict[Category, Band] = {}
+    labelled: dict[str, Band] = {}
     at = length + LABEL_HEIGHT / 2 - 3
     for position, band in reversed(list(enumerate(band for band in drawn if band in largest))):
         at = min(band.middle, at - LABEL_HEIGHT)

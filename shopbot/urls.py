@@ -8,6 +8,7 @@ urlpatterns = [
     path("chat/", chat.chat, name="chat"),
     path("chat/ask/", chat.ask, name="ask"),
     path("chat/<uuid:conversation_id>/", chat.chat, name="chat"),
+    path("chat/turns/<uuid:turn_id>/", chat.turn, name="turn"),
     path("journey/<slug:kind>/<path:reference>/", journey, name="journey"),
     path("glossary/", glossary.glossary, name="glossary"),
 ]

@@ -16,6 +16,7 @@ from shopbot.engine.release import Change
 from shopbot.engine.runs import Runner
 from shopbot.engine.synthetic.source import SyntheticSource
 from shopbot.engine.world import load_world
+from tests.provider import ENVIRONMENT, Provider
 from tests.support import CASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -71,6 +72,24 @@ def fixtures(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def live_server_and_folder(tmp_path_factory):
+    """A server that has the loopback provider's key."""
+    folder = tmp_path_factory.mktemp("live")
+    with serving(folder, **ENVIRONMENT) as running:
+        yield running, folder
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("AWS_", "ANTHROPIC_", "OPENAI_"))]:
+        monkeypatch.delenv(name)
+    for name, value in ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    with Provider() as running:
         yield running
 
 

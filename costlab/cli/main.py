@@ -11,6 +11,7 @@ COMMANDS = {
     "case": "cases.commands:case",
     "chat": "shopbot.commands:chat",
     "manage": "costlab.cli.manage:manage",
+    "receipt": "costlab.cli.receipt:receipt",
     "rehearse": "game.rooms.rehearsal.command:rehearse",
     "serve": "costlab.cli.serve:serve",
 }

@@ -33,11 +33,13 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest: int = LARGEST_FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise InputError(f"{path.name} is over the limit of {LARGEST_FILE_BYTES:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            # A pipe has no size until it has been read.
+            if path.stat().st_size > largest or len(text := file.read(largest + 1)) > largest:
+                raise InputError(f"{path.name} is over the limit of {largest:,} bytes.")
+            return text
     except (OSError, UnicodeDecodeError) as error:
         reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
         raise InputError(f"Cannot read {path.name}: {reason}.") from error

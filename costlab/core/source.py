@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from costlab.core.cache import Lifetime
-from costlab.core.pricing import PriceTable
-from costlab.core.schema import Frozen
+from costlab.core.pricing import Charge
+from costlab.core.schema import Frozen, InputError
 from costlab.core.tokens import estimate_tokens
 from costlab.core.usage import Usage
 
@@ -67,17 +67,25 @@ class Reply:
     """One attempt. A failed one is a reply too, because it may have been billed."""
 
     usage: Usage
+    charge: Charge
     seconds: float
     cache_eligible: bool
     text: str = ""
     tool_requests: tuple[ToolRequest, ...] = ()
     cut_off: bool = False
     failure: str | None = None
+    final: bool = False
+    """Of a failure: no retry can help."""
+    request_id: str = ""
+
+
+class Halted(InputError):
+    """A source would not make a call, so that call cost nothing."""
 
 
 class Source(Protocol):
     name: str
-    prices: PriceTable
+    price_version: str
 
     def model_for(self, tier: str) -> str: ...
 

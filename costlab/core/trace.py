@@ -42,6 +42,8 @@ class ModelCall(Frozen):
     failure: str | None
     remark: str = ""
     """What the model told the customer while it asked for a lookup."""
+    request_id: str = ""
+    """The provider's own, for asking it about this attempt."""
 
     @property
     def total(self) -> Money:
@@ -57,7 +59,9 @@ class ToolCall(Frozen):
 
 
 Event = Annotated[Retrieval | ModelCall | ToolCall, Field(discriminator="kind")]
-Ending = Literal["answered", "cut_off", "call_cap", "token_cap", "model_failed", "tool_failed"]
+Ending = Literal[
+    "answered", "cut_off", "call_cap", "token_cap", "model_failed", "tool_failed", "halted"
+]
 
 
 class Trace(Frozen):
@@ -79,6 +83,18 @@ class Trace(Frozen):
     @property
     def calls(self) -> list[ModelCall]:
         return [event for event in self.events if isinstance(event, ModelCall)]
+
+    @property
+    def is_live(self) -> bool:
+        return self.source != SYNTHETIC
+
+    @property
+    def failure(self) -> str | None:
+        """Why a live source gave no answer."""
+        if self.ending == "halted":
+            return self.answer
+        last = self.calls[-1].failure if self.is_live and self.calls else None
+        return last and f"The live model gave no answer: {last}."
 
     @property
     def failed_calls(self) -> Count:

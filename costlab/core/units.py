@@ -2,7 +2,6 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 from enum import StrEnum
-from fractions import Fraction
 
 from costlab.core.unknown import Figure, Unknown, as_decimal
 
@@ -32,8 +31,7 @@ def show(figure: Figure, unit: Unit) -> str:
     if figure is None:
         return "no cache" if unit is Unit.HIT_RATE else "undefined"
     if isinstance(figure, Unknown):
-        floor = f" (at least {show(figure.at_least, unit)})" if figure.at_least else ""
-        return f"unknown{floor}"
+        return f"unknown ({bounds})" if (bounds := show_bounds(figure, unit)) else "unknown"
     value = as_decimal(figure)
     sign, size = "\N{MINUS SIGN}" if value < 0 else "", abs(value)
     match unit:
@@ -63,13 +61,19 @@ def show(figure: Figure, unit: Unit) -> str:
             return f"{sign}{_rounded(size, 2)} units"
 
 
+def show_bounds(figure: Unknown, unit: Unit) -> str:
+    if figure.at_most is not None and figure.at_most > figure.at_least:
+        return f"{show(figure.at_least, unit)} to {show(figure.at_most, unit)}"
+    return f"at least {show(figure.at_least, unit)}" if figure.at_least else ""
+
+
 def for_json(figure: Figure, unit: Unit) -> str | int | float | None:
     """Money is a decimal string, other figures are numbers, and unknown or undefined is null."""
     if figure is None or isinstance(figure, Unknown):
         return None
     if unit is Unit.USD:
         return f"{round(as_decimal(figure), 12).normalize():f}"
-    return int(figure) if Fraction(figure).denominator == 1 else float(figure)
+    return int(figure) if figure == int(figure) else float(figure)
 
 
 def _rounded(value: Decimal, places: int) -> str:

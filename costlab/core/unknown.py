@@ -11,14 +11,22 @@ class Unknown(Frozen):
     reason: str
     at_least: Decimal = Decimal(0)
     """The part that is known. Counts and charges are never negative, so it is a lower bound."""
+    at_most: Decimal | None = None
+    """The most that it can add to a sum, where anything limits that."""
 
     def __add__(self, other: "int | Decimal | Unknown") -> "Unknown":
-        return Unknown(reason=self.reason, at_least=self.at_least + known_part(other))
+        mine, theirs = self.at_most, upper_bound(other)
+        return Unknown(
+            reason=self.reason,
+            at_least=self.at_least + known_part(other),
+            at_most=None if mine is None or theirs is None else mine + theirs,
+        )
 
     __radd__ = __add__
 
     def __mul__(self, factor: int | Decimal) -> "Unknown":
-        return Unknown(reason=self.reason, at_least=self.at_least * factor)
+        at_most = None if self.at_most is None else self.at_most * factor
+        return Unknown(reason=self.reason, at_least=self.at_least * factor, at_most=at_most)
 
     __rmul__ = __mul__
 
@@ -34,6 +42,15 @@ Figure: TypeAlias = int | Decimal | Fraction | Unknown | None
 
 def known_part(value: int | Decimal | Unknown) -> Decimal:
     return value.at_least if isinstance(value, Unknown) else Decimal(value)
+
+
+def upper_bound(value: int | Decimal | Unknown) -> Decimal | None:
+    return value.at_most if isinstance(value, Unknown) else Decimal(value)
+
+
+def pinned_down(value: Money) -> Money:
+    """A sum of unknowns is known, if its bounds meet."""
+    return known_part(value) if known_part(value) == upper_bound(value) else value
 
 
 def exact(figure: Figure) -> Fraction | None:

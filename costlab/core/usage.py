@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import NonNegativeInt, model_validator
 
 from costlab.core.schema import Frozen
-from costlab.core.unknown import Count, Unknown
+from costlab.core.unknown import Count, Unknown, pinned_down
 
 
 class Category(StrEnum):
@@ -22,6 +22,9 @@ class Category(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
+INPUTS = (Category.FRESH_INPUT, Category.CACHE_WRITE, Category.CACHE_READ)
+
+
 class Usage(Frozen):
     fresh_input: NonNegativeInt | Unknown
     cache_write: NonNegativeInt | Unknown
@@ -29,6 +32,9 @@ class Usage(Frozen):
     output: NonNegativeInt | Unknown
     write_lifetimes: dict[str, NonNegativeInt] = {}
     """`cache_write` split by lifetime, such as `{"5m": 1200}`, as far as that is known."""
+    unsplit_input: NonNegativeInt = 0
+    """Input that was counted but not divided between the unknown categories. These tokens are
+    bounded together, here, so those categories add nothing more to a sum."""
 
     @model_validator(mode="after")
     def _split_fits_the_total(self) -> Self:
@@ -47,7 +53,10 @@ class Usage(Frozen):
         for usage in usages:
             lifetimes.update(usage.write_lifetimes)
         counts = {category: sum(usage[category] for usage in usages) for category in Category}
-        return cls.model_validate({**counts, "write_lifetimes": lifetimes})
+        unsplit = sum(usage.unsplit_input for usage in usages)
+        return cls.model_validate(
+            {**counts, "write_lifetimes": lifetimes, "unsplit_input": unsplit}
+        )
 
     def __getitem__(self, category: Category) -> Count:
         count: Count = getattr(self, category)
@@ -59,4 +68,8 @@ class Usage(Frozen):
 
     @property
     def input(self) -> Count:
-        return self.fresh_input + self.cache_write + self.cache_read
+        tokens = self.fresh_input + self.cache_write + self.cache_read + self.unsplit_input
+        if isinstance(tokens, int):
+            return tokens
+        known = pinned_down(tokens)
+        return known if isinstance(known, Unknown) else int(known)

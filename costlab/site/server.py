@@ -7,18 +7,17 @@ import click
 
 from daphne.server import Server  # isort: skip  (it must install Twisted's reactor first)
 from django.conf import settings
-from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import connection
 from django.utils.module_loading import import_string
 
 from costlab.core.schema import InputError
 from costlab.site import network
 from costlab.site.connections import BoundedRequest, EagerSocket
+from costlab.site.database import migrated
 
 EVERY_INTERFACE = "0.0.0.0"
 LISTEN_BACKLOG = 4096
 IDLE_SECONDS = 20
-START_UP_LOCK = 20410
 
 
 class LabServer(Server):  # type: ignore[misc]
@@ -82,15 +81,7 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
 
 def _prepare_database() -> str:
     """Returns the host link's path."""
-    try:
-        if connection.vendor == "postgresql":
-            # Processes that start together take turns. Closing the connection lets the next one in.
-            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [START_UP_LOCK])
-        call_command("migrate", verbosity=0, skip_checks=True)
+    with migrated():
         for problem in import_string(settings.WARM_UP)():
             click.echo(f"A case was left out. {problem}", err=True)
         return str(import_string(settings.HOST_PATH)())
-    except OperationalError as error:
-        raise InputError(f"Cannot use the database: {str(error).splitlines()[0]}") from error
-    finally:
-        connection.close()

@@ -124,6 +124,7 @@ LOGGING = {
 # Where a lower package needs something from a higher one, it is named here and never imported.
 WARM_UP = "game.shelf.warm_up"
 CHAT_RELEASES = "game.access.chat_releases"
+LIVE_ACCESS = "game.rooms.grants.open_to"
 JOURNEY_FINDERS = {
     "chat": "shopbot.chats.find_replay",
     "case": "game.access.find_replay",

@@ -41,6 +41,9 @@ class Room(models.Model):
     announcement = models.CharField(max_length=280, blank=True)
     locked_from = models.PositiveSmallIntegerField(null=True)
     """The first stage that a workshop's players may not go on to yet."""
+    live_source = models.CharField(max_length=30, blank=True)
+    """The live source that a host has opened to the room's players, if any."""
+    live_cap = models.DecimalField(max_digits=12, decimal_places=4, default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property

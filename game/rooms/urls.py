@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from game.rooms.live import endpoints
-from game.rooms.views import door, hosting, phone, presenting, workshop
+from game.rooms.views import door, hosting, phone, presenting, spending, workshop
 
 player_patterns = [
     path("", door.room, name="room"),
@@ -15,6 +15,7 @@ host_patterns = [
     path("change/", hosting.change, name="change-room"),
     path("clone/", hosting.clone, name="clone-room"),
     path("delete/", hosting.delete, name="delete-room"),
+    path("grant/", spending.grant, name="grant-live"),
     path("preflight/", hosting.preflight, name="preflight"),
     path("results.csv", hosting.export, name="export"),
     path("pack/", hosting.pack, name="pack"),
@@ -32,6 +33,9 @@ urlpatterns = [
     path("r/<slug:key>/", include(player_patterns)),
     path("join/", door.enter_code, name="join"),
     path("host/", hosting.rooms, name="host"),
+    path("host/live/", spending.overview, name="host-live"),
+    path("host/live/trials/", spending.begin_trial, name="begin-real-trial"),
+    path("host/live/trials/<uuid:trial_id>/", spending.trial, name="real-trial"),
     path("host/link/<slug:secret>/", hosting.become_host, name="host-link"),
     path("host/share/<slug:secret>/", hosting.become_room_host, name="room-host-link"),
     path("host/rooms/<slug:key>/", include(host_patterns)),

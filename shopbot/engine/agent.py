@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from costlab.core.schema import InputError
-from costlab.core.source import Block, Reply, Request, Source
+from costlab.core.source import Block, Halted, Reply, Request, Source
 from costlab.core.tokens import ESTIMATOR, estimate_tokens
 from costlab.core.trace import Ending, Event, ModelCall, Retrieval, ToolCall, Trace
 from costlab.core.unknown import known_part
@@ -65,7 +65,7 @@ def answer(
     text, ending = turn.run()
     return Trace(
         source=source.name,
-        price_version=source.prices.version,
+        price_version=source.price_version,
         estimator=ESTIMATOR,
         customer=customer,
         question=question,
@@ -117,12 +117,19 @@ class _Turn:
             if self._tokens_used >= limits.token_cap:
                 return last_words, "token_cap"
             retrying = bool(failures if limits.stays_escalated else failure)
-            reply, failure = self._call_model(self._tier(retrying=retrying))
+            try:
+                reply, failure = self._call_model(self._tier(retrying=retrying))
+            except Halted as refusal:
+                if not any(isinstance(event, ModelCall) for event in self.events):
+                    raise
+                return str(refusal), "halted"
             if failure:
                 failures += 1
-                if failures > limits.retries:
+                if failures > limits.retries or reply.final:
                     return last_words, "model_failed"
-                self._work.append(Block(kind="correction", text=f"That failed: {failure}."))
+                # A provider's own trouble is nothing for the model to correct.
+                if not reply.failure:
+                    self._work.append(Block(kind="correction", text=f"That failed: {failure}."))
                 continue
             if not (reply.tool_requests or (checks_left and calls_left)):
                 return reply.text, "cut_off" if reply.cut_off else "answered"
@@ -164,10 +171,11 @@ class _Turn:
                 cache_lifetime=request.cache_lifetime,
                 cache_eligible=reply.cache_eligible,
                 usage=reply.usage,
-                charge=self._source.prices.charge(request.model, reply.usage, batch=request.batch),
+                charge=reply.charge,
                 tool_requests=reply.tool_requests,
                 failure=failure,
                 remark=reply.text if reply.tool_requests else "",
+                request_id=reply.request_id,
             )
         )
         self._wait(reply.seconds)

@@ -43,7 +43,7 @@ class ChatResult(CaseResult):
 def summarise(world: World, question: Question, trace: Trace) -> ChatResult:
     score = rubric.score(world.shop, question, trace)
     receipt = Receipt(trace)
-    calls = receipt.calls
+    calls = trace.calls
     opening = [block for call in calls[:1] for block in trace.prompt(call)]
     reads = [(call.request.name, trace.blocks[call.result].tokens) for call in trace.tool_calls]
     return ChatResult(

@@ -19,8 +19,9 @@ ENDINGS: dict[Ending, str] = {
     "cut_off": "The answer is cut off by the output cap",
     "call_cap": "The agent stops: too many calls",
     "token_cap": "The agent stops: too many tokens",
-    "model_failed": "The agent stops: no retries are left",
+    "model_failed": "The agent stops: the model has failed",
     "tool_failed": "The agent stops: a tool failed",
+    "halted": "The agent stops: the next call is refused",
 }
 
 
@@ -79,9 +80,8 @@ def _untallied(trace: Trace) -> Iterator[Step]:
             yield Step("retrieval", "The policy pages are searched", note, items=event.passages)
         elif isinstance(event, ToolCall):
             yield _tool_step(trace, event, previous if isinstance(previous, Retrieval) else None)
-    yield Step(
-        "agent", ENDINGS[trace.ending], quote=trace.answer, receipt=Tally(tuple(trace.calls))
-    )
+    said = trace.failure or trace.answer
+    yield Step("agent", ENDINGS[trace.ending], quote=said, receipt=Tally(tuple(trace.calls)))
 
 
 def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
@@ -91,7 +91,7 @@ def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
     return Step(
         "context",
         f"Call {len(calls)}: the prompt is laid out",
-        f"The [[prompt]] comes to {size}.",
+        f"The [[prompt]] comes to {'roughly ' * trace.is_live}{size}.",
         call=call,
         prompt=blocks,
         prefix=prefix,

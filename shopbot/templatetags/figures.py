@@ -11,7 +11,7 @@ from costlab.core import pricing
 from costlab.core.receipt import Receipt, Tally, section_tokens
 from costlab.core.source import Block
 from costlab.core.trace import ModelCall, Trace
-from costlab.core.units import Unit, show
+from costlab.core.units import Unit, show, show_bounds
 from costlab.core.unknown import Figure, Unknown, exact, known_part, ratio
 from shopbot import pictures
 
@@ -20,8 +20,10 @@ register = template.Library()
 
 @register.filter
 def figure(value: Figure, unit: str) -> str:
-    text = show(value, Unit(unit))
-    return format_html('<span class="hole">{}</span>', text) if isinstance(value, Unknown) else text
+    if not isinstance(value, Unknown):
+        return show(value, Unit(unit))
+    bounds = show_bounds(value, Unit(unit))
+    return format_html('<span class="hole">unknown</span> <span class="bounds">{}</span>', bounds)
 
 
 @register.filter

@@ -2,7 +2,7 @@ import uuid
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
@@ -10,10 +10,12 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import push_url, reswap, retarget
 
 from costlab.core.schema import InputError
+from costlab.core.trace import SYNTHETIC
 from shopbot import chats
 from shopbot.errors import go_to, is_htmx
 from shopbot.fixtures import current_world
-from shopbot.models import Conversation, Visitor
+from shopbot.live import sources
+from shopbot.models import Conversation, PendingTurn, Visitor
 from shopbot.visitors import find_visitor, with_visitor
 
 RECENT_CHATS = 5
@@ -26,6 +28,7 @@ class Envelope(forms.Form):
     ticket = forms.UUIDField()
     customer = forms.CharField(max_length=60)
     release = forms.CharField(max_length=80)
+    source = forms.CharField(max_length=30, required=False)
 
 
 @require_safe
@@ -36,9 +39,7 @@ def chat(request: HttpRequest, conversation_id: uuid.UUID | None = None) -> Http
         if visitor is None:
             raise Http404
         conversation = get_object_or_404(visitor.conversations, id=conversation_id)
-    return render(
-        request, "shopbot/chat.html", _page(visitor, conversation, request.GET.get("release"))
-    )
+    return render(request, "shopbot/chat.html", _page(visitor, conversation, request.GET))
 
 
 @require_POST
@@ -50,7 +51,12 @@ def ask(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     sent, now = envelope.cleaned_data, timezone.now()
     question = request.POST.get("suggested") or request.POST.get("question", "")
     conversation = chats.conversation_for(
-        visitor, sent["conversation"], sent["customer"], sent["release"], now
+        visitor,
+        sent["conversation"],
+        now,
+        customer=sent["customer"],
+        release=sent["release"],
+        source=sent["source"] or SYNTHETIC,
     )
     turn = chats.ask(conversation, question, sent["ticket"], now)
     url = reverse("chat", args=[conversation.id])
@@ -64,18 +70,32 @@ def ask(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     return push_url(reswap(retarget(response, "#turns"), "innerHTML"), url)
 
 
+@require_safe
+def turn(request: HttpRequest, turn_id: uuid.UUID) -> HttpResponse:
+    """Asked for again and again while a live model works."""
+    found = chats.turns_in(id=turn_id, conversation__visitor=find_visitor(request.COOKIES))
+    if not found:
+        raise Http404
+    if isinstance(found[0], PendingTurn) and not found[0].failure:
+        progress = render(request, "shopbot/chat.html#progress", {"turn": found[0]})
+        return reswap(retarget(progress, "this"), "innerHTML")
+    return render(request, "shopbot/chat.html#turn", {"turn": found[0]})
+
+
 def _page(
-    visitor: Visitor | None, conversation: Conversation | None, release: str | None
+    visitor: Visitor | None, conversation: Conversation | None, wanted: QueryDict
 ) -> dict[str, Any]:
     shop = current_world().shop
     releases = chats.releases_for(visitor)
     recent = visitor.conversations.order_by("-created_at")[:RECENT_CHATS] if visitor else []
     return {
-        "turns": conversation.turns.all() if conversation else [],
+        "turns": chats.turns_in(conversation=conversation) if conversation else [],
         "conversation_id": conversation.id if conversation else uuid.uuid4(),
         "ticket": uuid.uuid4(),
         "customer": conversation.customer if conversation else shop.default_customer,
-        "release": conversation.release if conversation else release,
+        "release": conversation.release if conversation else wanted.get("release"),
+        "source": conversation.source if conversation else wanted.get("source"),
+        "live_sources": list(sources.open_to(visitor)),
         "accounts": shop.accounts,
         "releases": releases,
         "suggestions": shop.suggested_questions,

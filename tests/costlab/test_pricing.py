@@ -24,10 +24,10 @@ def test_an_hour_long_write_has_its_own_rate():
     assert total(TABLE.charge("m", usage(write=1000, lifetime="1h"))) == Decimal("0.006")
 
 
-def test_a_write_of_unknown_lifetime_is_unknown_with_the_cheaper_rate_as_its_floor():
+def test_a_write_of_unknown_lifetime_is_unknown_between_the_two_rates():
     charge = total(TABLE.charge("m", usage(write=1000, lifetime=None)))
     assert isinstance(charge, Unknown)
-    assert charge.at_least == Decimal("0.00375")
+    assert (charge.at_least, charge.at_most) == (Decimal("0.00375"), Decimal("0.006"))
 
 
 def test_a_write_of_unknown_lifetime_is_known_where_there_is_only_one_rate():

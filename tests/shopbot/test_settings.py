@@ -146,7 +146,9 @@ def test_another_source_runs_the_same_loop_and_its_unknown_cost_reaches_the_rece
 
         def complete(self, request):
             if request.at == 0:
-                return Reply(Usage.unknown("timeout"), 30, cache_eligible=True, failure="timeout")
+                usage = Usage.unknown("timeout")
+                charge = world.prices.charge(request.model, usage)
+                return Reply(usage, charge, 30, cache_eligible=True, failure="timeout")
             return super().complete(request)
 
     trace = answer(world, world.healthy, TimesOutOnce(world), "asha", TRACK)

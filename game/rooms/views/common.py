@@ -10,13 +10,14 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from costlab.site import network
-from game.rooms.hosts import hosted_room
+from game.rooms.hosts import hosted_room, is_host
 from game.rooms.models import Room
 from game.rooms.seats import find_seat
 from shopbot.errors import refuse
 from shopbot.visitors import View, find_visitor, token_in
 
 NO_SEAT = "You have no seat in this room. Scan its QR code, or type its code, to join."
+NEEDS_HOST_LINK = "This is for hosts. Open the host link that costlab serve printed."
 NOT_A_HOST = "Only this room's hosts can open it. Ask one of them for the room's host link."
 
 
@@ -34,6 +35,19 @@ def for_hosts(kind: Room.Kind | None = None) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def for_site_hosts(view: View) -> View:
+    """For those who followed the server's own host link, and not just a room's."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        visitor = find_visitor(request.COOKIES)
+        if not is_host(visitor):
+            return refuse(request, 403, "Hosts only", NEEDS_HOST_LINK)
+        return view(request, visitor, **kwargs)
+
+    return guarded
 
 
 def for_players(view: View) -> View:

@@ -10,7 +10,7 @@ from cases.guards import try_guard
 from costlab.core.schema import InputError
 from costlab.site import network
 from game.editions import stored_edition
-from game.rooms import actions, hosts
+from game.rooms import actions, grants, hosts
 from game.rooms.export import export_csv
 from game.rooms.forms import NewRoom
 from game.rooms.live import relay
@@ -20,13 +20,13 @@ from game.rooms.preflight import checks
 from game.rooms.seats import players_in
 from game.rooms.sizes import largest
 from game.rooms.timings import timetable
-from game.rooms.views.common import for_hosts, invitation, qr_code
+from game.rooms.views.common import NEEDS_HOST_LINK, for_hosts, invitation, qr_code
 from game.shelf import current_shelf
 from shopbot.errors import refuse
+from shopbot.live import sources
 from shopbot.models import Visitor
 from shopbot.visitors import find_visitor, with_visitor
 
-NEEDS_HOST_LINK = "Rooms are made by hosts. Open the host link that costlab serve printed."
 SWITCHES = {
     "close": {"closed": True},
     "reopen": {"closed": False},
@@ -74,7 +74,7 @@ def rooms(request: HttpRequest) -> HttpResponse:
 @require_safe
 @for_hosts()
 def overview(request: HttpRequest, room: Room) -> HttpResponse:
-    context = invitation(request, room)
+    context, visitor = invitation(request, room), find_visitor(request.COOKIES)
     host_link = context["origin"] + reverse("room-host-link", args=[room.host_key])
     context |= {
         "case": stored_edition(room.edition_id).case,
@@ -82,7 +82,9 @@ def overview(request: HttpRequest, room: Room) -> HttpResponse:
         "largest": largest(is_talk=room.is_talk),
         "host_link": host_link,
         "host_qr": qr_code(host_link),
-        "may_clone": hosts.is_host(find_visitor(request.COOKIES)),
+        "may_clone": (is_host := hosts.is_host(visitor)),
+        "live_sources": list(sources.open_to(visitor)) if is_host else [],
+        "live_cap": grants.cap_of(room),
     }
     return render(request, "rooms/host/overview.html", context)
 

@@ -26,7 +26,8 @@ class SyntheticSource:
     name = SYNTHETIC
 
     def __init__(self, world: World) -> None:
-        self.prices = world.prices
+        self.price_version = world.prices.version
+        self._prices = world.prices
         self._models = world.shop.models
         self._reader = reader_for(world)
         self._cache = PromptCache()
@@ -49,14 +50,16 @@ class SyntheticSource:
         split = self._send(replace(request, at=request.at + queue))
         speed = traits.uncached_tokens_per_second
         reading = (split.fresh + sum(split.writes.values())) / speed if speed else 0
+        usage = Usage(
+            fresh_input=split.fresh,
+            cache_write=sum(split.writes.values()),
+            cache_read=split.read,
+            output=tokens,
+            write_lifetimes=split.writes,
+        )
         return Reply(
-            usage=Usage(
-                fresh_input=split.fresh,
-                cache_write=sum(split.writes.values()),
-                cache_read=split.read,
-                output=tokens,
-                write_lifetimes=split.writes,
-            ),
+            usage=usage,
+            charge=self._prices.charge(request.model, usage, batch=request.batch),
             seconds=round(
                 queue + reading + traits.first_token_seconds + tokens / traits.tokens_per_second, 3
             ),

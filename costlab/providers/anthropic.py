@@ -1,0 +1,59 @@
+"""Anthropic Messages, and servers that copy it."""
+
+from costlab.core.cache import Lifetime
+from costlab.core.responses import anthropic
+from costlab.core.responses.format import Json, prose, tables, word
+from costlab.core.source import ToolRequest
+from costlab.providers.config import Endpoint
+from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post, without_blanks
+
+API_VERSION = "2023-06-01"
+
+
+def cache_control(lifetime: Lifetime) -> Json:
+    return {"cache_control": {"type": "ephemeral", "ttl": lifetime}}
+
+
+class Anthropic:
+    format = anthropic.FORMAT
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.url = str(endpoint.url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
+        self._key = endpoint.key("ANTHROPIC_API_KEY")
+
+    def lifetime_of_writes(self, prompt: Prompt) -> str | None:
+        return None if prompt.cached is None else prompt.lifetime
+
+    def post(self, prompt: Prompt) -> Post:
+        tools = [dict(tool) for tool in prompt.tools]
+        system = [{"type": "text", "text": text} for text in prompt.system]
+        if prompt.cached is not None:
+            [tools[-1], *system][prompt.cached].update(cache_control(prompt.lifetime))
+        body = {
+            "model": prompt.model,
+            "max_tokens": prompt.max_output_tokens,
+            "tools": tools,
+            "system": system,
+            "messages": [{"role": t.role, "content": t.echo or _content(t)} for t in prompt.turns],
+        }
+        headers = {"anthropic-version": API_VERSION} | (
+            {"x-api-key": self._key} if self._key else {}
+        )
+        return json_post(f"{self.url}/v1/messages", body, headers, self._key)
+
+    def said(self, body: Json) -> Said:
+        content = tables(body, "content")
+        requests = (
+            ToolRequest(id=word(b, "id"), name=word(b, "name"), arguments=as_json(b.get("input")))
+            for b in content
+            if b.get("type") == "tool_use"
+        )
+        text = "".join(prose(block, "text") for block in content)
+        return Said(text, tuple(requests), word(body, "stop_reason"), without_blanks(content))
+
+
+def _content(turn: Turn) -> list[Json]:
+    return [
+        *({"type": "tool_result", "tool_use_id": id_, "content": r} for id_, r in turn.results),
+        *({"type": "text", "text": text} for text in turn.texts),
+    ]

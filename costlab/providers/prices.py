@@ -1,0 +1,15 @@
+"""Which prices apply: the user's own file, or else the list prices."""
+
+from pathlib import Path
+
+from costlab.core.pricing import Prices, PriceTable
+from costlab.core.schema import load
+
+
+def load_prices(path: Path | None) -> Prices:
+    if path:
+        return load(PriceTable, path)
+    # Imported here, because loading the list is half of a command's time.
+    from costlab.providers.list_prices import ListPrices
+
+    return ListPrices()
