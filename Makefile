@@ -21,6 +21,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.solo
 	$(BIN)/python -m benchmarks.rooms
 	$(BIN)/python -m benchmarks.campaign
+	$(BIN)/python -m benchmarks.live
 
 install: .venv/installed
 

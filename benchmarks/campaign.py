@@ -42,18 +42,18 @@ def beside_a_player(
 ) -> None:
     def work() -> list[float]:
         with httpx.Client(base_url=url, trust_env=False, timeout=30) as client:
-            return [_seconds(job, client, number) for number in range(times)]
+            return [seconds_for(job, client, number) for number in range(times)]
 
     with ThreadPoolExecutor(1) as pool, httpx.Client(base_url=url, trust_env=False) as player:
         working, pages = pool.submit(work), []
         while not working.done():
-            pages.append(_seconds(lambda: player.get("/cases/").raise_for_status()))
+            pages.append(seconds_for(lambda: player.get("/cases/").raise_for_status()))
             time.sleep(0.02)
     row(name, spread(working.result()))
     row("Another player's page meanwhile", spread(pages))
 
 
-def _seconds(job: Callable[..., object], *arguments: object) -> float:
+def seconds_for(job: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     job(*arguments)
     return time.perf_counter() - start

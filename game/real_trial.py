@@ -3,12 +3,13 @@
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
+from fractions import Fraction
 from functools import cached_property
 
 from costlab.core.receipt import Tally
 from costlab.core.trace import Trace
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Unknown, exact, known_part
+from costlab.core.unknown import Unknown, exact, known_part, ratio
 from game.editions import Edition, stored_edition
 from game.models import RealTrial
 from shopbot import chats
@@ -18,6 +19,8 @@ from shopbot.live import jobs, sources
 from shopbot.models import Conversation, PendingTurn, Turn, Visitor
 
 HANDBOOK = Change(setting="context.instructions", value="handbook")
+BROKEN_BELOW = Fraction(1, 2)
+"""Of the healthy release's hits. A longer prompt alone lowers the share a little."""
 
 
 @dataclass(frozen=True)
@@ -95,18 +98,7 @@ def explain(healthy: Side, shipped: Side, minimum: int | None) -> tuple[str, str
     prefix = sum(b.tokens for b in first.prompt(first.calls[0])[: first.calls[0].cached_blocks])
     size = f"ShopBot's [[prefix]] is roughly {prefix:,} tokens"
     if known_part(before.usage.cache_read):
-        old, new = (show(tally.hit_rate_by_tokens, Unit.SHARE) for tally in (before, after))
-        shares = f"The [[cache]] served {old} of the healthy input, and {new} after the release."
-        was, now = exact(before.hit_rate_by_tokens), exact(after.hit_rate_by_tokens)
-        if was is None or now is None:
-            return "The cache worked", f"{shares} A counter is missing, so they cannot be compared."
-        if now >= was:
-            return (
-                "The release did not hurt this cache",
-                f"{shares} Both may have been cached already.",
-            )
-        partly = " Some hits remain, because this server reuses text up to the first difference."
-        return "The release broke the cache", shares + partly * (now > 0)
+        return _compare(before, after)
     if minimum and prefix < minimum:
         return "The prefix is too short for this model", (
             f"{size}, and this model's [[minimum length]] is {minimum:,}. A shorter one is sent at "
@@ -126,6 +118,22 @@ def explain(healthy: Side, shipped: Side, minimum: int | None) -> tuple[str, str
         f"{size}. This model's [[minimum length]] is {limit}, so the prefix may be under it. "
         "Or the model has no cache. Add the handbook to find out."
     )
+
+
+def _compare(*tallies: Tally) -> tuple[str, str]:
+    figures, unit = [tally.hit_rate_by_tokens for tally in tallies], Unit.SHARE
+    if any(isinstance(figure, Unknown) for figure in figures):
+        # With a counter missing there is no total to take a share of, but the reads still compare.
+        figures = [ratio(tally.usage.cache_read, len(tally.calls)) for tally in tallies]
+        unit = Unit.TOKENS
+    (was, now), (old, new) = map(exact, figures), (show(figure, unit) for figure in figures)
+    told = f"The [[cache]] served {old} of a healthy call's input, and {new} after the release."
+    if was is None or now is None:
+        return "The cache worked", f"{told} A counter is missing, so they cannot be compared."
+    if now >= was * BROKEN_BELOW:
+        return "The release did not break this cache", told
+    partly = " Some hits remain, because this server reuses text up to the first difference."
+    return "The release broke the cache", told + partly * (now > 0)
 
 
 def _releases(trial: RealTrial) -> dict[str, Release]:

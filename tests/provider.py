@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -46,6 +47,7 @@ class Received:
     path: str
     headers: dict
     raw: bytes
+    at: float = field(default_factory=time.perf_counter)
 
     @property
     def body(self):

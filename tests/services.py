@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 
 from costlab.paths import ROOT
@@ -101,3 +102,14 @@ def tls_proxy(folder, port, upstream_port):
     (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid pid;\n{text}")
     with _running([program("nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf"], port):
         yield certificate
+
+
+@contextmanager
+def llama_server(model):
+    """With one slot and no spare cache, so that a call can reuse only what the last one left."""
+    port = free_port()
+    command = [program("llama-server"), "--model", model, "--host", "127.0.0.1", "--port", port]
+    with _running([*command, "--parallel", 1, "--ctx-size", 8192, "--cache-ram", 0], port):
+        url = f"http://127.0.0.1:{port}"
+        eventually(lambda: httpx.get(f"{url}/health", trust_env=False).is_success, 60)
+        yield url

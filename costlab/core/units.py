@@ -13,6 +13,7 @@ class Unit(StrEnum):
     USD = "usd"
     USD_BULK = "usd_per_100k_chats"
     USD_RATE = "usd_per_million_tokens"
+    USD_CAP = "usd_cap"
     SHARE = "share"
     HIT_RATE = "hit_rate"
     """A share of the calls that could use the cache, of which there may be none."""
@@ -39,7 +40,7 @@ def show(figure: Figure, unit: Unit) -> str:
             return f"{sign}${_rounded(size, _places(size, 6))}"
         case Unit.USD_BULK:
             return f"{sign}${_rounded(size * BULK_CHATS, 0)}"
-        case Unit.USD_RATE:
+        case Unit.USD_RATE | Unit.USD_CAP:
             return f"${_rounded(size, 3).removesuffix('0')}"
         case Unit.SHARE | Unit.HIT_RATE:
             return f"{sign}{_short(size * 100)}%"

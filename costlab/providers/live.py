@@ -88,7 +88,7 @@ class LiveSource:
         reserved = provider.worst_case(request.model, len(post.body), request.max_output_tokens)
         entry = self._ledger.reserve(request.model, reserved)
         self._calls += 1
-        self._progress(f"Call {self._calls} is with {request.model}.")
+        self._progress(f"Call {self._calls}: waiting for {request.model}.")
         start = monotonic()
         attempt = send(post, endpoint.timeout_seconds)
         reply = self._reply(request, prompt, attempt, round(monotonic() - start, 3))
@@ -121,6 +121,9 @@ class LiveSource:
         provider, form = self._provider, self._provider.adapter.format
         if not attempt.sent:
             return Work(prompt.model, NOTHING, seller=provider.seller)
+        if attempt.failure and not form.usage_in(attempt.body):
+            lost = Usage.unknown("a call that failed did not say what it used")
+            return Work(prompt.model, lost, seller=provider.seller)
         try:
             works = read_usage(form, Response(attempt.body), prompt.model).works
         except InputError:

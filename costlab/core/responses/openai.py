@@ -76,6 +76,7 @@ def _read(form: Format, response: Response, model: str) -> Reading:
     write = c["write"]
     if write is None and not (is_claude(model) or is_gpt_with_a_write_fee(model)):
         write = 0
+        notes.append("There is no write counter. Only Claude, and GPT from 5.6, charge for writes.")
     lifetimes = {lifetime: c.get(f"write_{lifetime}") for lifetime in ("30m", "12h")}
     usage = holding_the_cache(c["input"], write, c["read"], _output(c, notes), lifetimes)
     if form is RESPONSES and not response.events and c["input"] == c["output"] == 0:

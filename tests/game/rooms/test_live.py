@@ -1,63 +1,19 @@
 """Who may use a live source, and what the pages show. The server and the provider are real."""
 
-import html
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 from json import dumps, loads
 from sqlite3 import connect
 
-import httpx
 import pytest
 
 from costlab.cli.child import serving
+from tests.people import Person, host_of
 from tests.provider import ANSWER, KEY, Say, body_for
-from tests.support import CASE, costlab, hidden
-
-
-class Person:
-    def __init__(self, url):
-        self.client = httpx.Client(
-            base_url=url, follow_redirects=True, verify=False, trust_env=False, timeout=20
-        )
-        self.seen = []
-
-    def get(self, path):
-        self.seen.append(self.client.get(path).text)
-        return html.unescape(self.seen[-1])
-
-    def post(self, page, action="", **form):
-        shown = self.get(page)
-        names = re.findall(r'type="hidden" name="(\w+)"', shown)
-        return self.client.post(action or page, data={n: hidden(shown, n) for n in names} | form)
-
-    def ask(self, page="/chat/", source="test", **form):
-        form = {"question": "Where is my order?", "customer": "asha", "release": "healthy"} | form
-        return self.post(page, "/chat/ask/", source=source, **form)
-
-    def wait(self, response):
-        path, deadline = response.url.path, time.monotonic() + 30
-        while "every 400ms" in (page := self.get(path)):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        return page
-
-    def open_room(self, cap):
-        room = self.post("/host/", format="talk", case=CASE).url.path
-        self.post(room, f"{room}grant/", source="test", cap=cap).raise_for_status()
-        return room
-
-    def join(self, room):
-        self.post(f"/r/{room.split('/')[-2]}/").raise_for_status()
-        return self
-
-
-def host_of(server):
-    host = Person(server.url)
-    host.get(server.host_link)
-    return host
+from tests.services import eventually
+from tests.support import costlab, hidden
 
 
 def ledger(folder):
@@ -117,7 +73,7 @@ def test_a_slow_call_shows_progress_and_is_made_once(site, host, provider):
     asked, again = host.ask(**same), host.ask(**same)
     assert (again.url, host.ask().status_code) == (asked.url, 409)
     assert Person(site.url).ask(source="synthetic").status_code == 200
-    assert "Call 1 is with m." in host.get(asked.url.path)
+    eventually(lambda: "Call 1: waiting for m." in host.get(asked.url.path))
     poll = re.search(r'hx-get="([^"]+)', asked.text)[1]
     assert Person(site.url).client.get(poll).status_code == 404
     provider.hurry.set()
@@ -137,8 +93,7 @@ def test_a_grant_is_for_one_rooms_players_until_it_ends(site, host, provider):
     host.post(room, f"{room}change/", do="reopen")
     provider.script = [Say(tool=("get_orders", {}), wait=20)]
     asked = player.ask()
-    while len(provider.received) < 3:
-        time.sleep(0.01)
+    eventually(lambda: len(provider.received) == 3)
     host.post(room, f"{room}grant/", revoke="")
     provider.hurry.set()
     assert "not open to you" in player.wait(asked)
@@ -153,6 +108,14 @@ def test_a_rooms_own_host_cannot_spend_or_raise_its_cap(site, host):
     assert "This room's live budget has $0.001000 left" in helper.wait(helper.join(room).ask())
     for cap in ("-1", "NaN", "a lot", "1e99"):
         assert host.post(room, f"{room}grant/", source="test", cap=cap).status_code == 400
+
+
+def test_a_crowd_waits_for_reservations_to_come_back_and_is_not_turned_away(site, host, provider):
+    room = host.open_room("0.1")
+    players = [Person(site.url).join(room) for _ in range(6)]
+    provider.script = [Say(wait=0.1)] * 6
+    for player, asked in [(player, player.ask()) for player in players]:
+        assert ANSWER in player.wait(asked)
 
 
 def test_a_broken_file_turns_live_off_and_nothing_else(site, host, folder, provider):
@@ -194,7 +157,8 @@ NO_COUNTER = b'{"content": [{"text": "Hi"}], "usage": {"input_tokens": 9, "outpu
         (Say(usage=(3000, 0, 0, 9)), None, "Nothing was cached"),
         (Say(usage=(10, 3000, 0, 9)), None, "written, and never read"),
         (Say(raw=NO_COUNTER), None, "This server does not say"),
-        (Say(), None, "did not hurt this cache"),
+        (Say(), None, "did not break this cache"),
+        (Say(raw=NO_COUNTER.replace(b"9,", b'9, "cache_read_input_tokens": 7,')), None, "7 tokens"),
         (Say(status=404), None, "It did not finish"),
     ],
 )
@@ -222,8 +186,7 @@ def test_fifty_chats_never_overrun_a_nearly_spent_budget_even_across_a_kill(prov
         room = host_of(server).open_room("100")
         players = list(pool.map(lambda _: Person(server.url).join(room), range(50)))
         before = list(pool.map(Person.ask, players))
-        while len(billed) < 3 or len(billed) < len(ledger(tmp_path)):
-            time.sleep(0.05)
+        eventually(lambda: 3 <= len(billed) == len(ledger(tmp_path)))
         server.process.kill()
     assert {state for _, state in ledger(tmp_path)} == {"reserved"}
     assert sum(billed) <= cap / 2
@@ -231,7 +194,7 @@ def test_fifty_chats_never_overrun_a_nearly_spent_budget_even_across_a_kill(prov
     provider.turn_on(tmp_path, cap=cap)
     with serving(tmp_path, server.port), ThreadPoolExecutor(50) as pool:
         pages = list(pool.map(Person.wait, players, before))
-        assert sum("The server stopped before" in page for page in pages) >= interrupted
+        assert all("The server stopped before" in page for page in pages)
         for _ in range(2):
             pages = list(pool.map(lambda player: player.wait(player.ask()), players))
     assert all("The live budget has" in page for page in pages)
