@@ -1,10 +1,10 @@
 """What every command prints with."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
+from pydantic_core import to_json
 
 from costlab.core.receipt import Tally
 from costlab.core.units import Unit, show
@@ -14,7 +14,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(document: dict[str, Any]) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(to_json(document, indent=2, ensure_ascii=True).decode())
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

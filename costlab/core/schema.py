@@ -46,14 +46,17 @@ def read_text(path: Path, largest: int = LARGEST_FILE_BYTES) -> str:
 
 
 def read_data(path: Path) -> Any:
-    """Of a TOML or JSON file."""
-    text = read_text(path)
+    return parse_data(read_text(path), path.name)
+
+
+def parse_data(text: str, file_name: str) -> Any:
+    """TOML, or JSON if the name says so."""
     try:
-        if path.suffix == ".json":
+        if file_name.endswith(".json"):
             return json.loads(text)
         return tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name}: {error}") from error
+        raise InputError(f"{file_name}: {error}") from error
 
 
 def load(model: type[Model], path: Path, **extra: Any) -> Model:

@@ -2,13 +2,14 @@
 
 import os
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AnyHttpUrl, Field, field_validator, model_validator
 
 from costlab.core.pricing import Prices, PriceTable, Rates
-from costlab.core.schema import Frozen, InputError, load
+from costlab.core.schema import Frozen, InputError, parse_data, read_text, validate
 from costlab.core.trace import SYNTHETIC
 from costlab.providers.minimums import known_minimums
 from costlab.providers.prices import load_prices
@@ -95,4 +96,10 @@ class LiveConfig(Frozen):
 
 def read_config(folder: Path) -> LiveConfig:
     path = folder / FILE_NAME
-    return load(LiveConfig, path) if path.exists() else LiveConfig()
+    return _parsed(read_text(path)) if path.exists() else LiveConfig()
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str) -> LiveConfig:
+    """It is read before every call, so that an edit applies at once."""
+    return validate(LiveConfig, parse_data(text, FILE_NAME), FILE_NAME)

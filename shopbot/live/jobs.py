@@ -22,7 +22,7 @@ from shopbot.engine.suite import Carrier, Exchange
 from shopbot.engine.world import World
 from shopbot.errors import Forbidden, Refused, TooFast
 from shopbot.live import sources
-from shopbot.live.clerk import by_clerk
+from shopbot.live.clerk import by_clerk, leave_with_clerk
 from shopbot.models import Conversation, PendingTurn, Turn, Visitor
 
 MOST_AT_ONCE = 64
@@ -117,9 +117,10 @@ def _tell(turn_id: uuid.UUID, progress: str) -> None:
     _update([turn_id], progress=progress)
 
 
-@by_clerk
 def _update(ids: list[uuid.UUID], **fields: Any) -> None:
-    PendingTurn.objects.filter(id__in=ids).update(alive_at=timezone.now(), **fields)
+    """No call waits for this."""
+    pending = PendingTurn.objects.filter(id__in=ids)
+    leave_with_clerk(lambda: pending.update(alive_at=timezone.now(), **fields))
 
 
 @by_clerk

@@ -27,6 +27,8 @@ FORMATS = {
     each.name: each
     for each in (openai.CHAT, anthropic.FORMAT, converse.FORMAT, openai.RESPONSES, gemini.FORMAT)
 }
+USAGE_KEYS = {each.counters["input"][0]: each.usage_key for each in FORMATS.values()}
+"""By the name of the input counter that they hold."""
 LONGEST_MODEL = 300
 
 
@@ -111,9 +113,9 @@ def _responses(text: str, chosen: Format | None) -> Iterator[tuple[Format, Respo
 
 def _with_its_usage_inside(body: Json) -> Json:
     """People often keep the usage object alone."""
-    for form in FORMATS.values():
-        if _keys(form)[0] in body:
-            return {form.usage_key: body, "model": body.get("model")}
+    for name, usage_key in USAGE_KEYS.items():
+        if name in body:
+            return {usage_key: body, "model": body.get("model")}
     return body
 
 

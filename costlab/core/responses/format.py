@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from costlab.core.pricing import Work
@@ -59,7 +60,17 @@ class Format:
         return table(body, self.usage_key)
 
     def count(self, usage: Json) -> Counters:
-        return {name: counter(usage, *paths) for name, paths in self.counters.items()}
+        found: Counters = dict.fromkeys(self.counters)
+        for name, top, path in self._places:
+            if top in usage and found[name] is None:
+                found[name] = counter(usage, path)
+        return found
+
+    @cached_property
+    def _places(self) -> list[tuple[str, str, str]]:
+        """With each path's first key, by which most are seen at once to be absent."""
+        named = ((name, path) for name, paths in self.counters.items() for path in paths)
+        return [(name, path.partition(".")[0], path) for name, path in named]
 
 
 def find(data: Any, path: str) -> Any:
@@ -91,17 +102,14 @@ def word(data: Any, path: str) -> str:
     return found if found.isprintable() else ascii(found)
 
 
-def counter(data: Json, *paths: str) -> int | None:
-    for path in paths:
-        if (found := find(data, path)) is None:
-            continue
-        if type(found) is int and 0 <= found <= MOST_TOKENS:
-            return found
-        digits = str(found).removesuffix(".0")
-        if not (digits.isdecimal() and len(digits) < 14 and int(digits) <= MOST_TOKENS):
-            raise InputError(f"{path} should be a whole number of tokens, not {found!r:.30}")
-        return int(digits)
-    return None
+def counter(data: Json, path: str) -> int | None:
+    found = find(data, path)
+    if found is None or (type(found) is int and 0 <= found <= MOST_TOKENS):
+        return found
+    digits = str(found).removesuffix(".0")
+    if not (digits.isdecimal() and len(digits) < 14 and int(digits) <= MOST_TOKENS):
+        raise InputError(f"{path} should be a whole number of tokens, not {found!r:.30}.")
+    return int(digits)
 
 
 def moment(seconds: Any) -> datetime | None:

@@ -12,7 +12,7 @@ import pytest
 from costlab.cli.child import serving
 from tests.people import Person, host_of
 from tests.provider import ANSWER, KEY, Say, body_for
-from tests.services import eventually
+from tests.services import eventually, postgresql
 from tests.support import costlab, hidden
 
 
@@ -200,6 +200,22 @@ def test_fifty_chats_never_overrun_a_nearly_spent_budget_even_across_a_kill(prov
     assert all("The live budget has" in page for page in pages)
     assert len(billed) == len(ledger(tmp_path)) > interrupted
     assert cap * 2 / 3 < sum(billed) <= sum(held for held, _ in ledger(tmp_path)) <= cap
+
+
+def test_two_processes_on_postgresql_share_one_cap(provider, tmp_path):
+    provider.improvise = lambda received: Say(usage=None, wait=0.3)
+    provider.turn_on(tmp_path, cap=0.3)
+    with (
+        postgresql() as database,
+        serving(tmp_path, DATABASE_URL=database) as one,
+        serving(tmp_path, DATABASE_URL=database) as other,
+        ThreadPoolExecutor(12) as pool,
+    ):
+        hosts = [host_of(server) for server in (one, other) * 6]
+        pages = list(pool.map(lambda host: host.wait(host.ask()), hosts))
+    refused = [page for page in pages if "The live budget has" in page]
+    worst = Decimal(re.search(r"up to \$([\d.]+),", refused[0])[1])
+    assert len(provider.received) == 12 - len(refused) == Decimal("0.3") // worst > 0
 
 
 def test_the_command_shares_the_ledger_and_exits_1_on_a_failure(provider, tmp_path):
