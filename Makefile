@@ -22,6 +22,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.rooms
 	$(BIN)/python -m benchmarks.campaign
 	$(BIN)/python -m benchmarks.live
+	$(BIN)/python -m benchmarks.logs
 
 install: .venv/installed
 

@@ -74,7 +74,12 @@ def _change(text: str) -> Change:
 
 def _print_json(trace: Trace) -> None:
     calls = [
-        call_as_json(call) | {"request_id": call.request_id or None, "failure": call.failure}
+        call_as_json(call)
+        | (
+            {"request_id": call.request_id or None, "failure": call.failure}
+            if trace.is_live
+            else {}
+        )
         for call in trace.calls
     ]
     print_json(
@@ -94,5 +99,7 @@ def _print_answer(trace: Trace) -> None:
     receipt = Receipt(trace)
     # A real model's words could hold a terminal's control codes.
     click.echo("".join(c for c in trace.failure or trace.answer if c.isprintable() or c == "\n"))
-    print_tally(receipt, ["Per 100,000 chats", "", show(receipt.total, Unit.USD_BULK)])
+    print_tally(
+        receipt, len(receipt.calls), ["Per 100,000 chats", "", show(receipt.total, Unit.USD_BULK)]
+    )
     click.echo(f"Source: {trace.source}. Prices: {trace.price_version}.\n{receipt.boundary}")

@@ -10,10 +10,13 @@ import click
 COMMANDS = {
     "case": "cases.commands:case",
     "chat": "shopbot.commands:chat",
+    "counters": "costlab.cli.diagnose:counters",
+    "diagnose": "costlab.cli.diagnose:diagnose",
     "manage": "costlab.cli.manage:manage",
     "receipt": "costlab.cli.receipt:receipt",
     "rehearse": "game.rooms.rehearsal.command:rehearse",
     "serve": "costlab.cli.serve:serve",
+    "watch": "costlab.cli.watch:watch",
 }
 
 

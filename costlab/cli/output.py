@@ -6,6 +6,7 @@ from typing import Any
 import click
 from pydantic_core import to_json
 
+from costlab.core import document
 from costlab.core.receipt import Tally
 from costlab.core.units import Unit, show
 
@@ -17,21 +18,24 @@ def print_json(document: dict[str, Any]) -> None:
     click.echo(to_json(document, indent=2, ensure_ascii=True).decode())
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, has_bars: bool = False
+) -> None:
     # Imported here, because scripts that ask for JSON should not wait for it.
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE)
+    table = Table(box=box.SIMPLE, show_header=any(headings))
     for number, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if number else "left", overflow="fold")
+        is_left = number == 0 or (has_bars and number == len(headings) - 1)
+        table.add_column(heading, justify="left" if is_left else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def print_tally(tally: Tally, *more: Sequence[str]) -> None:
+def print_tally(tally: Tally, calls: int, *more: Sequence[str]) -> None:
     lines = [
         [
             line.label,
@@ -41,8 +45,28 @@ def print_tally(tally: Tally, *more: Sequence[str]) -> None:
         for line in tally.lines
     ]
     print_table(
-        [f"Model calls: {len(tally.calls):,}", "Tokens", "Charge"],
+        [f"Model calls: {calls:,}", "Tokens", "Charge"],
         [*lines, ["Total", "", show(tally.total, Unit.USD)], *more],
     )
     for gap in tally.gaps[:MOST_GAPS]:
         click.echo(f"Unknown, because {gap}.")
+
+
+def print_sections(sections: Iterable[document.Section]) -> None:
+    for section in sections:
+        click.secho(f"\n{section.title}", bold=True)
+        for part in section.parts:
+            match part:
+                case str():
+                    click.echo(click.wrap_text(part))
+                case document.Note():
+                    click.secho(
+                        click.wrap_text(part.text), fg="yellow" if part.is_warning else None
+                    )
+                case document.Code():
+                    click.echo(f"  {part.text}")
+                case document.Table():
+                    print_table(part.headings, part.rows)
+                case _:
+                    table = document.as_table(part)
+                    print_table(table.headings, table.rows, has_bars=True)

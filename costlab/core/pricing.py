@@ -1,6 +1,6 @@
 """Rates, versioned tables of them, and the charge that they give for a call's usage."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -80,6 +80,8 @@ class Work:
     seller: str | None = None
     """Whose list prices apply, if not those of the model's maker."""
     at: datetime | None = None
+    calls: int = 1
+    """More than one, for calls that are alike enough to be priced as their sum."""
 
 
 @dataclass(frozen=True)
@@ -93,12 +95,25 @@ class Prices(Protocol):
     @property
     def version(self) -> str: ...
 
+    @property
+    def size_steps(self) -> Sequence[int]:
+        """Every size of prompt at which some rate changes."""
+
+    def follows_the_clock(self, model: str) -> bool: ...
+
     def quote(self, work: Work) -> Quote | Unknown: ...
 
 
 class PriceTable(Frozen):
     version: str = Field(min_length=1)
     models: dict[str, Rates]
+
+    @property
+    def size_steps(self) -> Sequence[int]:
+        return ()
+
+    def follows_the_clock(self, model: str) -> bool:
+        return False
 
     def quote(self, work: Work) -> Quote | Unknown:
         alike = (name for name in self.models if name.lower() == work.model.lower())
@@ -136,13 +151,17 @@ def charge(work: Work, quote: Quote | Unknown) -> Charge:
         lines[Extra.UNSPLIT_INPUT] = _price_unsplit(usage, rates)
     for category in {category for category, _ in work.media}:
         lines[category] = _price_media(work, category, rates)
-    multiple = quote.multiple * (US_ONLY_MULTIPLE if work.us_only else 1)
-    if multiple != 1:
-        lines = {line: money * multiple for line, money in lines.items()}
-    if fees := {**work.fees, **({"request": 1} if "request" in rates.fees else {})}:
+    if (times := multiple(work, quote)) != 1:
+        lines = {line: money * times for line, money in lines.items()}
+    if fees := {**work.fees, **({"request": work.calls} if "request" in rates.fees else {})}:
         each = (_price(n, rates.fees.get(name), name, PER_USE) for name, n in fees.items())
         lines[Extra.FEES] = sum(each, Decimal(0))
     return lines
+
+
+def multiple(work: Work, quote: Quote) -> Decimal:
+    """Of every rate for tokens."""
+    return quote.multiple * (US_ONLY_MULTIPLE if work.us_only else 1)
 
 
 def total(charge: Charge) -> Money:

@@ -174,6 +174,8 @@ def counts_as_json(usage: Usage, charge: Money) -> dict[str, Any]:
             "known_charge_usd": for_json(charge.at_least, Unit.USD),
             "most_charge_usd": for_json(charge.at_most, Unit.USD),
         }
+    if isinstance(usage.output, Unknown) and usage.output.at_least:
+        bounds["known_output"] = int(usage.output.at_least)
     unsplit = {"unsplit_input": usage.unsplit_input} if usage.unsplit_input else {}
     return {**counts, **unsplit, "charge_usd": for_json(charge, Unit.USD), **bounds}
 

@@ -1,5 +1,6 @@
 """The base of every validated record, and reading records from files."""
 
+import gzip
 import hashlib
 import json
 import re
@@ -33,9 +34,9 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
-def read_text(path: Path, largest: int = LARGEST_FILE_BYTES) -> str:
+def read_text(path: Path, largest: int = LARGEST_FILE_BYTES, *, is_gzip: bool = False) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with (gzip.open if is_gzip else open)(path, "rt", encoding="utf-8-sig") as file:
             # A pipe has no size until it has been read.
             if path.stat().st_size > largest or len(text := file.read(largest + 1)) > largest:
                 raise InputError(f"{path.name} is over the limit of {largest:,} bytes.")

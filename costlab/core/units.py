@@ -1,10 +1,11 @@
 """How figures are written, for people and for JSON."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from enum import StrEnum
 
 from costlab.core.unknown import Figure, Unknown, as_decimal
 
+ROOMY = Context(prec=400)
 BULK_CHATS = 100_000
 """A charge for one chat is too small to feel, so it is also shown for this many."""
 
@@ -22,13 +23,18 @@ class Unit(StrEnum):
     """Of a drop, so a negative figure is a rise."""
     TOKENS = "tokens"
     COUNT = "count"
+    WHOLE = "whole"
+    DECIMAL = "decimal"
+    FACTOR = "factor"
+    MONEY = "money"
+    """To the cent, unless it is smaller than a dollar."""
     SECONDS = "seconds"
     DOLLARS = "whole_usd"
     TIMES = "multiple"
     UNITS = "units"
 
 
-def show(figure: Figure, unit: Unit) -> str:
+def show(figure: Figure | float, unit: Unit) -> str:
     if figure is None:
         return "no cache" if unit is Unit.HIT_RATE else "undefined"
     if isinstance(figure, Unknown):
@@ -52,6 +58,15 @@ def show(figure: Figure, unit: Unit) -> str:
             return f"{sign}{_rounded(size, 0)} token{'' if size == 1 else 's'}"
         case Unit.COUNT:
             return f"{sign}{_short(size)}"
+        case Unit.WHOLE:
+            return f"{sign}{_rounded(size, 0)}"
+        case Unit.DECIMAL:
+            return f"{sign}{_rounded(size, 2)}"
+        case Unit.FACTOR:
+            return f"{_rounded(size, _places(size, 2))}\N{MULTIPLICATION SIGN}"
+        case Unit.MONEY:
+            places = 2 if size >= 1 or not size else min(2 - size.adjusted(), 9)
+            return f"{sign}${_rounded(size, places)}"
         case Unit.SECONDS:
             return f"{sign}{_short(size)} s"
         case Unit.DOLLARS:
@@ -72,13 +87,13 @@ def for_json(figure: Figure, unit: Unit) -> str | int | float | None:
     """Money is a decimal string, other figures are numbers, and unknown or undefined is null."""
     if figure is None or isinstance(figure, Unknown):
         return None
-    if unit is Unit.USD:
+    if unit in (Unit.USD, Unit.MONEY):
         return f"{round(as_decimal(figure), 12).normalize():f}"
     return int(figure) if figure == int(figure) else float(figure)
 
 
 def _rounded(value: Decimal, places: int) -> str:
-    return f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
+    return f"{value.quantize(Decimal(10) ** -places, ROUND_HALF_UP, ROOMY):,f}"
 
 
 def _short(value: Decimal) -> str:

@@ -83,6 +83,6 @@ def increase(after: Figure, before: Figure) -> Fraction | Unknown | None:
     return ratio(difference(after, before), before)
 
 
-def as_decimal(value: int | Decimal | Fraction) -> Decimal:
+def as_decimal(value: float | Decimal | Fraction) -> Decimal:
     numerator, denominator = value.as_integer_ratio()
     return Decimal(numerator) / denominator

@@ -1,5 +1,6 @@
 """Which prices apply: the user's own file, or else the list prices."""
 
+from functools import cache
 from pathlib import Path
 
 from costlab.core.pricing import Prices, PriceTable
@@ -9,6 +10,11 @@ from costlab.core.schema import load
 def load_prices(path: Path | None) -> Prices:
     if path:
         return load(PriceTable, path)
+    return _list_prices()
+
+
+@cache
+def _list_prices() -> Prices:
     # Imported here, because loading the list is half of a command's time.
     from costlab.providers.list_prices import ListPrices
 

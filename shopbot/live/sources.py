@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from costlab.core.schema import InputError
 from costlab.core.source import Halted
+from costlab.core.trace import SYNTHETIC
 from costlab.providers.config import FILE_NAME, LiveConfig, read_config
 from costlab.providers.live import Provider
 from shopbot.live.ledger import EVERYONE, Cap, StoredLedger
@@ -28,8 +29,8 @@ def provider(name: str) -> Provider:
     sources = config().sources
     if name not in sources:
         raise InputError(
-            f"There is no live source {name!r:.40}. A host names each in {FILE_NAME}, in the data "
-            f"folder. It has: {', '.join(sources) or 'none'}."
+            f"There is no source {name!r:.40}. Choose from: {', '.join([SYNTHETIC, *sources])}. "
+            f"A host names live ones in {FILE_NAME}, in the data folder."
         )
     return Provider(name, sources[name], settings.DATA_DIR)
 

@@ -42,4 +42,6 @@ def test_an_unknown_charge_is_a_hole_and_never_an_empty_bar(ask):
     last = pictures.bands(charge, Decimal(1), 100)[-1]
     assert (last.pattern, last.size) == ("unknown", 12)
     tally = Tally([call.model_copy(update={"charge": charge})])
-    assert '"hole">unknown (at least $' in render_to_string("shopbot/lines.html", {"tally": tally})
+    assert '"hole">unknown</span> <span class="bounds">at least $' in render_to_string(
+        "shopbot/lines.html", {"tally": tally}
+    )

@@ -19,6 +19,8 @@ from costlab.core.responses.format import (
 from costlab.core.usage import Category, Usage
 
 EVENTS = ("message_", "content_block_", "ping")
+SEARCHES = "server_tool_use.web_search_requests"
+TERMS = ("service_tier", "speed", "inference_geo")
 
 
 def _recognises(body: Json, usage: Json) -> bool:
@@ -39,14 +41,14 @@ def _split(usage: Json) -> Usage:
 
 def _read(response: Response, model: str) -> Reading:
     usage = FORMAT.usage_in(response.body)
-    tier = word(usage, "service_tier")
+    tier, speed, place = (word(usage, term) for term in TERMS)
     terms = BATCH if tier == "batch" else special("service_tier", tier, "standard")
-    terms = terms | special("speed", word(usage, "speed"), "standard")
-    us_only = word(usage, "inference_geo") == "us"
+    terms = terms | special("speed", speed, "standard")
+    us_only = place == "us"
     # The top level leaves out compaction and advisors, and the iterations leave out nothing.
     steps = tables(usage, "iterations") or [usage]
     works = [Work(word(step, "model") or model, _split(step), terms, us_only) for step in steps]
-    if searches := counter(usage, "server_tool_use.web_search_requests"):
+    if searches := counter(usage, SEARCHES):
         works[0] = replace(works[0], fees={"web_search": searches})
     notes = []
     if len(steps) > 1:

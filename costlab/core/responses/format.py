@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from costlab.core.pricing import Work
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 Counters = dict[str, int | None]
 """By our own names, with None for a counter that the response leaves out."""
 
-MOST_TOKENS = 10**12
+MOST_TOKENS = 10**18
 LATEST_TIME = 2**32
 NO_USAGE = "the response reports no usage"
 CUT_SHORT = "the stream stops before its final count"
@@ -66,6 +66,17 @@ class Format:
                 found[name] = counter(usage, path)
         return found
 
+    def body_with(self, counters: Counters, **more: Any) -> Json:
+        """A response that holds these counters, so that a log is read by a response's own rules."""
+        usage: Json = dict(more)
+        for name, count in counters.items():
+            if name in self.counters and count is not None:
+                *folders, key = self.counters[name][0].split(".")
+                reduce(lambda inner, folder: inner.setdefault(folder, {}), folders, usage)[key] = (
+                    count
+                )
+        return {self.usage_key: usage}
+
     @cached_property
     def _places(self) -> list[tuple[str, str, str]]:
         """With each path's first key, by which most are seen at once to be absent."""
@@ -107,7 +118,7 @@ def counter(data: Json, path: str) -> int | None:
     if found is None or (type(found) is int and 0 <= found <= MOST_TOKENS):
         return found
     digits = str(found).removesuffix(".0")
-    if not (digits.isdecimal() and len(digits) < 14 and int(digits) <= MOST_TOKENS):
+    if not (digits.isdecimal() and len(digits) < 20 and int(digits) <= MOST_TOKENS):
         raise InputError(f"{path} should be a whole number of tokens, not {found!r:.30}.")
     return int(digits)
 
@@ -123,7 +134,7 @@ def special(name: str, value: str, *ordinary: str) -> dict[str, str]:
 
 
 def reported(count: int | None, what: str) -> Count:
-    return Unknown(reason=f"the response has no {what} counter") if count is None else count
+    return Unknown(reason=f"no {what} counter was reported") if count is None else count
 
 
 def beside_the_cache(

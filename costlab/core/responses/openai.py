@@ -45,6 +45,10 @@ def is_gpt_with_a_write_fee(model: str) -> bool:
     return bool(version and (int(version[1]), int(version[2] or 0)) >= FIRST_WITH_A_WRITE_FEE)
 
 
+def has_a_write_fee(model: str) -> bool:
+    return is_claude(model) or is_gpt_with_a_write_fee(model)
+
+
 def _output(c: Counters, notes: list[str]) -> Count:
     prompt, output, total = c["input"], c["output"], c["total"]
     if prompt is None or output is None or total is None or total <= prompt + output:
@@ -74,7 +78,7 @@ def _read(form: Format, response: Response, model: str) -> Reading:
     raw = form.usage_in(body)
     c = form.count(raw)
     write = c["write"]
-    if write is None and not (is_claude(model) or is_gpt_with_a_write_fee(model)):
+    if write is None and not has_a_write_fee(model):
         write = 0
         notes.append("There is no write counter. Only Claude, and GPT from 5.6, charge for writes.")
     lifetimes = {lifetime: c.get(f"write_{lifetime}") for lifetime in ("30m", "12h")}

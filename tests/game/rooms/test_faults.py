@@ -204,7 +204,7 @@ def test_a_rehearsal_plays_a_whole_talk_and_counts_every_vote():
 def test_a_rehearsal_says_why_it_cannot_start(server):
     for url, message in {
         "localhost": "must start with http",
-        f"{server.url}/host/link/wrong/": "Rooms are made by hosts",
+        f"{server.url}/host/link/wrong/": "This is for hosts",
     }.items():
         result = costlab("rehearse", "--url", url)
         assert (result.returncode, message in result.stderr) == (2, True)

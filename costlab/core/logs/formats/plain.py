@@ -1,0 +1,87 @@
+"""The plain log: one row for each call, as CSV, JSON Lines or Parquet."""
+
+from collections.abc import Mapping
+
+from costlab.core.logs import sql
+from costlab.core.logs.format import LogFormat, Options, Selection, split
+from costlab.core.logs.tables import COUNT, TEXT, JsonTable, Table
+from costlab.core.pricing import Work
+from costlab.core.responses.format import Counters, reported
+from costlab.core.schema import InputError
+
+COLUMNS = {
+    "timestamp": (),
+    "model": (),
+    "input_tokens": (),
+    "output_tokens": (),
+    "cache_read_tokens": ("cache_read_input_tokens",),
+    "cache_write_tokens": ("cache_creation_input_tokens",),
+    "conversation_id": ("session_id",),
+    "attempt": (),
+    "request_id": (),
+    "latency_ms": (),
+}
+"""Each with other names that can mean nothing else."""
+NEEDED = ("timestamp", "model", "input_tokens", "output_tokens")
+COUNTERS = {"input": "input", "write": "cache_write", "read": "cache_read", "output": "output"}
+MOST_NAMES_SHOWN = 30
+
+
+def _recognises(table: Table, options: Options) -> bool:
+    if not isinstance(table, JsonTable):
+        return table.has(*options.columns.values()) if options.columns else len(table.names) > 2
+    is_response = any(map(table.has, ("usage", "usageMetadata", "choices", "candidates")))
+    return bool(options.columns) or (not is_response and table.has("timestamp", "model"))
+
+
+def _own_names(table: Table, options: Options) -> dict[str, str]:
+    if strange := set(options.columns) - set(COLUMNS):
+        raise InputError(f"there is no field {min(strange)!r}. Choose from: {', '.join(COLUMNS)}.")
+    own = {
+        field: options.columns.get(field) or next(filter(table.has, (field, *others)), field)
+        for field, others in COLUMNS.items()
+    }
+    needed = {*NEEDED, *options.columns} - ({"model"} if options.model else set())
+    if lacking := [field for field in COLUMNS if field in needed and not table.has(own[field])]:
+        names = ", ".join(ascii(name)[1:-1][:40] for name in table.names[:MOST_NAMES_SHOWN])
+        raise InputError(
+            f"it has no column {', '.join(own[field] for field in lacking)}. It has: {names}. "
+            f"Name yours, as in --column {lacking[0]}=NAME."
+        )
+    if len(set(own.values())) < len(own):
+        raise InputError("two fields are mapped to one column.")
+    return own
+
+
+def _select(table: Table, options: Options) -> Selection:
+    own = _own_names(table, options)
+    cell = {field: sql.name(name) for field, name in own.items()}
+    return Selection(
+        source=table.rows({n: COUNT if f.endswith("_tokens") else TEXT for f, n in own.items()}),
+        time=cell["timestamp"],
+        model=cell["model"],
+        counters={name: cell[f"{field}_tokens"] for name, field in COUNTERS.items()},
+        words={
+            "beside": str(not options.input_includes_cache),
+            "has_writes": str(table.has(own["cache_write_tokens"])),
+        },
+        id=f"typed_key({cell['request_id']})",
+        conversation=f"typed_key({cell['conversation_id']})",
+        attempt=f"coalesce(try_cast({cell['attempt']} AS UBIGINT), typed_key({cell['attempt']}))",
+        milliseconds=f"typed_amount({cell['latency_ms']}, {sql.text(own['latency_ms'])})",
+    )
+
+
+def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
+    beside, has_writes = bool(words["beside"]), bool(words["has_writes"])
+    output = reported(c["output"], "output")
+    return Work(model, split(model, c, output, beside=beside, has_writes=has_writes))
+
+
+def _input_means(options: Options) -> str:
+    if options.input_includes_cache:
+        return "input_tokens is read as including the cached tokens"
+    return "input_tokens is read as fresh input only (or give --input-includes-cache)"
+
+
+FORMAT = LogFormat("plain", "A plain log", _recognises, _select, _read, _input_means, "beside")
