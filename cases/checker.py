@@ -8,6 +8,7 @@ from math import comb
 
 from cases.dossier import Dossier
 from cases.exhibits import display, panels
+from cases.fix_order import by_priority
 from cases.guards import try_guard
 from cases.lab import Outcome, examine
 from cases.schema import LIVES, Case, Charge
@@ -55,7 +56,8 @@ def problems(dossier: Dossier, glossary: Collection[str]) -> Iterator[str]:
 
 
 def blind_wins(case: Case) -> Fraction:
-    working = [sum(c.works for c in case.suspects[layer].charges) for layer in case.culprits]
+    charges = case.charges.values()
+    working = [sum(c.works and c.crime == crime for c in charges) for crime in case.crimes]
     return blind_win_rate(working, decoys=len(case.charges) - sum(working))
 
 
@@ -131,16 +133,19 @@ def _trials(dossier: Dossier) -> Iterator[str]:
     fix, mended = case.variant(case.fix), dossier.trial(dossier.mended)
     if mended.keeps_purpose and not dossier.keeps_purpose(dossier.lab(dossier.mended)):
         yield "traffic.lab: on these questions the fix seems to lose the purpose. Choose others."
-    if not all(c.works for c in fix) or {c.layer for c in fix} != set(case.culprits) or not fix:
+    if not all(c.works for c in fix) or {c.crime for c in fix} != set(case.crimes) or not fix:
         yield f"fix: {case.fix} must be charges that work, with one against each culprit."
     elif not mended.succeeds:
         yield f"fix: {case.fix} must pass the gate and keep the purpose. {_why(mended.decision)}"
+    if case.has_fix_order:
+        with place_of("fix"):
+            by_priority(dossier)
     # A case that blind guessing wins is unfair already, and its fixes can number millions.
     if sum(charge.works for charge in case.charges.values()) > MOST_TRUE_CHARGES:
         yield f"suspects: more than {MOST_TRUE_CHARGES} charges work."
         return
     for charges in possible_fixes(case):
-        left_out = sorted(set(case.culprits) - {charge.layer for charge in charges})
+        left_out = sorted(set(case.crimes) - {charge.crime for charge in charges})
         if left_out and dossier.trial(dossier.fixed(charges)).decision.verdict is Verdict.PASS:
             names = " with ".join(charge.id for charge in charges)
             yield (

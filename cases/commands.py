@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from cases import checker, cold
 from cases.catalogue import check_guest_id, find_case, guest_folder, load_cases
 from cases.dossier import Dossier, Trial
 from cases.library import Dice, assemble, load_library
+from cases.log import write_log
 from cases.schema import COLD_PREFIX, Case
 from cases.writing import as_toml
 from costlab.cli.output import json_option, print_json, print_table
@@ -166,3 +168,11 @@ def _print_trial(dossier: Dossier, variant: str, result: Trial) -> None:
         [[c.title, c.shown_value, c.shown_limit, c.status] for c in result.decision.checks],
     )
     click.echo(f"{result.decision.verdict}. Synthetic evidence: not admissible for release.")
+
+
+@case.command()
+@click.argument("name", metavar="CASE")
+def log(name: str) -> None:
+    """Print a case's per-call log as CSV, for trying `costlab diagnose`."""
+    fixtures = fixtures_dir()
+    write_log(Dossier(find_case(fixtures, name), load_world(fixtures), Runner()), sys.stdout)

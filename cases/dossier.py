@@ -13,7 +13,7 @@ from costlab.core.schema import InputError, place_of
 from costlab.core.units import Unit
 from costlab.core.unknown import Figure, difference, exact, increase, ratio
 from shopbot.engine.release import Change, Release
-from shopbot.engine.runs import Plan, Run, Runner
+from shopbot.engine.runs import Plan, Run, Runner, as_submitted
 from shopbot.engine.suite import Question
 from shopbot.engine.world import World
 
@@ -79,9 +79,11 @@ class Dossier:
             self.healthy = world.changed(world.healthy, case.healthy)
         with place_of("shipped.changes"):
             self.shipped = world.changed(self.healthy, case.shipped.changes)
+        with place_of("shipped.repairs"):
+            self.repaired = world.changed(self.shipped, case.shipped.repairs)
 
     def fixed(self, changes: Iterable[Change]) -> Release:
-        return self.shipped.changed(changes)
+        return self.repaired.changed(changes)
 
     @cached_property
     def mended(self) -> Release:
@@ -144,7 +146,7 @@ class Dossier:
     def trial(self, release: Release) -> Trial:
         baseline = self.runner.run(self.trial_plan(self.healthy))
         candidate = self.runner.run(self.trial_plan(release))
-        decision = self.policy.decide(baseline, candidate)
+        decision = self.policy.decide(baseline, as_submitted(candidate, release))
         return Trial(baseline, candidate, decision, self.keeps_purpose(candidate))
 
     def keeps_purpose(self, run: Run) -> bool:

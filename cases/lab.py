@@ -115,7 +115,9 @@ class Finding:
         """What a tempting change would draw, sent by itself."""
         dossier = self.dossier
         return (
-            dossier.trial(dossier.fixed([self.charge])).decision if self.charge.tempting else None
+            dossier.trial(dossier.shipped.changed([self.charge])).decision
+            if self.charge.tempting
+            else None
         )
 
     @cached_property
@@ -132,7 +134,7 @@ class Finding:
 
 
 def examine(dossier: Dossier, charge: Charge) -> Finding:
-    runs = [dossier.lab(r) for r in (dossier.healthy, dossier.shipped, dossier.fixed([charge]))]
+    runs = [dossier.lab(r) for r in (dossier.healthy, dossier.repaired, dossier.fixed([charge]))]
     _, shipped, changed = runs
     does_harm = changed.critical_failures > shipped.critical_failures
 
@@ -142,7 +144,7 @@ def examine(dossier: Dossier, charge: Charge) -> Finding:
     return Finding(
         dossier=dossier,
         charge=charge,
-        signal=readings(dossier.case.suspects[charge.layer].signal),
+        signal=readings(charge.signal or dossier.case.suspects[charge.layer].signal),
         harmed=readings(dossier.case.harmed),
         cost=readings("cost_per_resolved"),
         quality=readings("critical_failures" if does_harm else "resolution_rate"),

@@ -92,6 +92,14 @@ MEASURES = {
         Unit.TOKENS,
         _per_chat(lambda chat: chat.tool_tokens),
     ),
+    "tokens_per_lookup": Measure(
+        "Size of a record that a [[tool]] brings back",
+        Unit.TOKENS,
+        lambda run, _: ratio(
+            sum(chat.tool_tokens for chat in run.results),
+            sum(chat.records_read for chat in run.results),
+        ),
+    ),
     "profile_tokens_p95": Measure(
         "Profile tool's output, [[p95]]", Unit.TOKENS, lambda run, _: run.profile_tokens_p95
     ),
@@ -138,6 +146,34 @@ MEASURES = {
         "[[Model calls|model call]] per chat, failed ones too",
         Unit.COUNT,
         _per_chat(lambda chat: chat.steps + chat.failed_calls),
+    ),
+    "restarts_per_chat": Measure(
+        "Fresh starts per chat", Unit.DECIMAL, _per_chat(lambda chat: chat.attempts - 1)
+    ),
+    "tokens_per_call": Measure(
+        "Input and output per [[model call]]",
+        Unit.TOKENS,
+        _per_call(lambda run: run.usage.input + run.usage.output),
+    ),
+    "frontier_share": Measure(
+        "Calls on the frontier model",
+        Unit.SHARE,
+        _per_call(lambda run: sum(chat.models.count("frontier") for chat in run.results)),
+    ),
+    "deployments_per_chat": Measure(
+        "[[Deployments|deployment]] used in a chat",
+        Unit.COUNT,
+        _per_chat(lambda chat: chat.deployments),
+    ),
+    "unmetered_share": Measure(
+        "Calls with no usage recorded",
+        Unit.SHARE,
+        _per_call(lambda run: sum(chat.unmetered_calls for chat in run.results)),
+    ),
+    "dashboard_cost": Measure(
+        "The dashboard's charge per chat",
+        Unit.USD,
+        lambda run, _: ratio(sum(chat.dashboard for chat in run.results), run.cases),
     ),
     "longest_chat": Measure(
         "Calls in the longest chat",

@@ -5,16 +5,25 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from cases.measures import MEASURES
 from cases.sample import Sample
 from costlab.core.cache import LIFETIME_SECONDS
+from costlab.core.pricing import total
 from costlab.core.source import BlockKind
 from costlab.core.trace import ModelCall
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Figure, exact
-from shopbot.engine.results import prefix_units
+from costlab.core.unknown import Figure, exact, ratio
+from shopbot.engine.results import counted_twice, prefix_units
 from shopbot.engine.tools import POLICIES
 
 WIDTH = 320
+MOST_ROWS = 6
+SIGNATURES = {
+    "tokens_per_call": "Size of a call",
+    "frontier_share": "On the dear model",
+    "cache_hit_rate_tokens": "From the cache",
+    "restarts_per_chat": "Retries in a chat",
+}
 LINE = 21
 """The height of a line of text."""
 GROUPS: dict[str, tuple[BlockKind, ...]] = {
@@ -165,9 +174,65 @@ def mounting_charge(samples: Sequence[Sample]) -> Iterator[Panel]:
         yield Panel(f"{len(calls)} calls, {again} of them an apology.", floor + 28, shapes)
 
 
+def counted_calls(samples: Sequence[Sample]) -> Iterator[Panel]:
+    """Each call's input as the dashboard counts it: once, twice or not at all."""
+    pairs = [
+        [(c, counted_twice(c, s.plan.release)) for c in s.trace.calls[:MOST_ROWS]] for s in samples
+    ]
+    scale = WIDTH / max(1, *(_size(c.usage.input) + twice for own in pairs for c, twice in own))
+    for sample, own in zip(samples, pairs, strict=True):
+        shapes = []
+        for number, (call, twice) in enumerate(own):
+            top, size = number * 56 + 22, _size(call.usage.input) * scale
+            shapes.append(_text("", 0, top - 5, f"Call {number + 1}"))
+            if not size:
+                shapes += [
+                    _box("hole", 0, top, WIDTH, 26),
+                    _text("end bold alarm", WIDTH, top - 5, "unknown, booked as 0"),
+                ]
+                continue
+            cached = _size(call.usage.cache_read + call.usage.cache_write) * scale
+            shapes += [
+                _box("cache_read", 0, top, cached, 26),
+                _box("kept", cached, top, size - cached, 26),
+            ]
+            shapes += [_box("lost", size, top, twice * scale, 26)] * bool(twice)
+            told = f"{twice:,} counted twice" if twice else show(call.usage.input, Unit.TOKENS)
+            shapes.append(_text("end bold alarm" if twice else "end", WIDTH, top - 5, told))
+        chat = sample.run.results[0]
+        shown, true = show(chat.dashboard, Unit.USD), show(total(chat.charge), Unit.USD)
+        yield Panel(f"The dashboard says {shown}. The receipt says {true}.", len(own) * 56, shapes)
+
+
+def signatures(samples: Sequence[Sample]) -> Iterator[Panel]:
+    """The four habits that multiply, each against the first release's mark."""
+    figures = [[MEASURES[name].read(s.run, s.prices) for name in SIGNATURES] for s in samples]
+    longest = [max(map(_size, column)) or 1 for column in zip(*figures, strict=True)]
+    for sample, own in zip(samples, figures, strict=True):
+        shapes = []
+        for number, (name, label) in enumerate(SIGNATURES.items()):
+            top, scale = number * 54 + 22, (WIDTH - 2) / longest[number]
+            usual, size = _size(figures[0][number]) * scale, _size(own[number]) * scale
+            moved = abs(size - usual) > usual / 10
+            shapes += [
+                _text("", 0, top - 5, label),
+                _text(
+                    "end bold" + " alarm" * moved, WIDTH, top - 5, MEASURES[name].show(own[number])
+                ),
+                _box("section-2" if moved else "kept", 0, top, size, 22),
+                _line("leader", usual, top - 2, usual, top + 27),
+            ]
+        times = ratio(sample.run.cost_per_attempted, samples[0].run.cost_per_attempted)
+        yield Panel(
+            f"A chat costs {show(times, Unit.FACTOR)} the estimate.", 54 * len(SIGNATURES), shapes
+        )
+
+
 PICTURES: dict[str, Callable[[Sequence[Sample]], Iterator[Panel]]] = {
     "cost_and_resolution": cost_and_resolution,
     "prompt_sections": prompt_sections,
     "cache_timeline": cache_timeline,
     "mounting_charge": mounting_charge,
+    "counted_calls": counted_calls,
+    "signatures": signatures,
 }

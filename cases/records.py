@@ -14,10 +14,10 @@ from costlab.core.receipt import Receipt, call_as_json, prompt_entries
 from costlab.core.schema import digest
 from costlab.core.side_by_side import Entry
 from costlab.core.tokens import estimate_tokens
-from costlab.core.trace import ModelCall, Trace
+from costlab.core.trace import ModelCall, ToolCall, Trace
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Count
-from shopbot.engine.results import FAST_CALL_SECONDS, ChatResult, prefix_units
+from costlab.core.unknown import Count, Unknown, known_part
+from shopbot.engine.results import FAST_CALL_SECONDS, ChatResult, counted_twice, prefix_units
 from shopbot.engine.runs import Run
 from shopbot.engine.tools import PROFILE, compact
 
@@ -204,6 +204,71 @@ def _roster(sample: Sample) -> list[Entry]:
     return [*_by_slice(_usual_model)(sample), default]
 
 
+def _dashboard(sample: Sample) -> list[Entry]:
+    """The first call's input, as the provider counted it and as the dashboard shows it."""
+    entries = []
+    for call in sample.trace.calls[:1]:
+        usage, raw = call.usage, json.dumps(call_as_json(call), indent=1)
+        cached = usage.cache_read + usage.cache_write
+        shown = known_part(usage.input) + counted_twice(call, sample.plan.release)
+        entries += [
+            Entry("The provider says"),
+            Entry("Whole prompt", _count(usage.input), raw),
+            Entry("Of that, cached", _count(cached)),
+            Entry("The dashboard says"),
+            Entry("Input used", _count(int(shown))),
+        ]
+    return entries
+
+
+def _after_lookups(sample: Sample) -> list[Entry]:
+    """Each call's input, by the lookups whose results it was the first to carry."""
+    calls = sample.trace.calls
+    asked = [(), *(call.tool_requests for call in calls)]
+    return [
+        Entry(
+            f"After {' and '.join(r.name.partition('_')[2].replace('_', ' ') for r in requests)}"
+            if requests
+            else "At the start",
+            _count(call.usage.input),
+            json.dumps(call_as_json(call), indent=1),
+        )
+        for call, requests in zip(calls, asked, strict=False)
+    ]
+
+
+def _meter(sample: Sample) -> list[Entry]:
+    limit = sample.plan.release.agent.meter_limit
+    timed_out = _per_call(
+        sample.trace, lambda c: "timed out" if isinstance(c.total, Unknown) else "recorded"
+    )
+    return [*timed_out, Entry("Most tokens it can take", _count(limit) if limit else "any")]
+
+
+def _deployments(sample: Sample) -> list[Entry]:
+    return _per_call(sample.trace, lambda call: f"{call.model} #{call.deployment}")
+
+
+def _attempts(sample: Sample) -> list[Entry]:
+    failed: dict[int, bool] = {}
+    attempt = 1
+    for event in sample.trace.events:
+        if isinstance(event, ModelCall):
+            failed.setdefault(attempt := event.attempt, False)
+        elif isinstance(event, ToolCall) and event.failed:
+            failed[attempt] = True
+    return [Entry(f"Attempt {n}", "no reply" if lost else "worked") for n, lost in failed.items()]
+
+
+def _price_list(sample: Sample) -> list[Entry]:
+    return [
+        Entry(f"{model.capitalize()}, {kind}", show(rate, Unit.USD_RATE), sample.prices.version)
+        for model, rates in sample.prices.models.items()
+        if model != "small"
+        for kind, rate in (("input", rates.input), ("output", rates.output))
+    ]
+
+
 def _lost(sample: Sample) -> list[Entry]:
     return [Entry("Every entry", "unknown")]
 
@@ -237,6 +302,12 @@ RECORDS = {
         "Per chat", _by_slice(lambda run: show(run.cost_per_attempted, Unit.USD))
     ),
     "model_by_slice": Record("Given to", _roster),
+    "dashboard": Record("Tokens", _dashboard),
+    "after_lookups": Record("Input", _after_lookups),
+    "meter": Record("The meter", _meter),
+    "deployments": Record("Sent to", _deployments),
+    "attempts": Record("Carrier", _attempts),
+    "price_list": Record("A million", _price_list),
     "lost": Record("The log", _lost),
     "coverage": Record("The log", _coverage),
 }

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, Self, cast
 
@@ -43,6 +44,12 @@ Chats = Literal["all"] | Annotated[tuple[str, ...], Field(max_length=12)]
 """Ids of questions in the suite."""
 
 
+class Hints(Frozen):
+    where: str
+    what: str
+    why: str
+
+
 class Charge(Change):
     """An accusation: the one change that should prove a suspect guilty."""
 
@@ -54,6 +61,16 @@ class Charge(Change):
     """A wrong fix that the Lab also sends to the gate, to show what it would draw."""
     lesson: str = ""
     """Shown after the test."""
+    signal: MeasureName | None = None
+    """If it is not the suspect's."""
+    hints: Hints | None = None
+    """With hints of its own, it cures a second crime by one suspect, and both must be found."""
+    days: float | None = Field(None, ge=0.1, le=100)
+    """The work that it takes. If every part of the fix has this, the player puts them in order."""
+
+    @property
+    def crime(self) -> str:
+        return self.id if self.hints else self.layer
 
 
 class Exhibit(Frozen):
@@ -72,12 +89,6 @@ class Picture(Frozen):
     chats: Chats = "all"
     gives_it_away: bool = False
     """Then it is kept from the Crime scene, and shown only once the case is closed."""
-
-
-class Hints(Frozen):
-    where: str
-    what: str
-    why: str
 
 
 class Suspect(Frozen):
@@ -130,6 +141,8 @@ class Shipped(Frozen):
     notes: tuple[str, ...]
     changes: tuple[Change, ...] = Field(min_length=1)
     purpose: Purpose
+    repairs: tuple[Change, ...] = ()
+    """Made before any test in the Lab, and sent to the gate with any fix."""
 
 
 class Volume(Frozen):
@@ -139,6 +152,13 @@ class Volume(Frozen):
     shipped: int = Field(ge=1, le=10**9)
 
 
+class Log(Frozen):
+    """A per-call log: a healthy week, and then a week more for each change that shipped."""
+
+    starts: date
+    chats_per_day: int = Field(ge=10, le=500)
+
+
 class Traffic(Frozen):
     suite: str
     scene: tuple[str, ...] = Field(min_length=1, max_length=4)
@@ -146,6 +166,7 @@ class Traffic(Frozen):
     lab: tuple[str, ...] = Field(min_length=1, max_length=12)
     scene_log: Literal["every_attempt", "successful_calls"] = "every_attempt"
     volume: Volume | None = None
+    log: Log | None = None
 
 
 class Guard(Limit):
@@ -174,6 +195,8 @@ class Story(Frozen):
     scene: str
     cache_note: str = ""
     """Shown under the gate's figures."""
+    lab_note: str = ""
+    """Shown with every test, to say what was repaired first."""
     closing: str
     lesson: str = ""
     """For the field notebook."""
@@ -273,6 +296,19 @@ class Case(Frozen):
     @property
     def culprits(self) -> list[Layer]:
         return [layer for layer, suspect in self.suspects.items() if suspect.guilty]
+
+    @property
+    def crimes(self) -> list[str]:
+        """One for each culprit, or more if they are guilty twice."""
+        return list(dict.fromkeys(c.crime for c in self.charges.values() if c.works))
+
+    def hints_for(self, crime: str) -> Hints | None:
+        return self.suspect(crime).hints if crime in self.suspects else self.charges[crime].hints
+
+    @property
+    def has_fix_order(self) -> bool:
+        fix = self.variant(self.fix)
+        return len(fix) > 1 and all(charge.days for charge in fix)
 
     def suspect(self, layer: str) -> Suspect:
         return self.suspects[cast(Layer, layer)]

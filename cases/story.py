@@ -75,6 +75,7 @@ def _figure(dossier: Dossier, name: str) -> str:
 def _compare(dossier: Dossier, sample: str, side: str, measure: str) -> Comparison:
     picture = dossier.case.picture
     samples: dict[str, Chats] = {"scene": (), "picture": picture.chats if picture else "all"}
-    releases = dossier.healthy, dossier.mended if side == "fixed" else dossier.shipped
+    # What the provider billed does not depend on the release's own meter.
+    releases = dossier.healthy, dossier.mended if side == "fixed" else dossier.repaired
     before, after = (dossier.sample(samples.get(sample, "all"), r).run for r in releases)
     return dossier.compare(measure, before, after)

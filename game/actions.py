@@ -109,6 +109,21 @@ def try_guard(play: Play, guard_id: str) -> Play:
     return play
 
 
+def order_fix(play: Play, charge_id: str) -> Play:
+    """Puts it next in the published order. With no id, the order starts again."""
+    with _locked(play, Stage.VERDICT) as play:
+        case, order = play.case, play.investigation.fix_order
+        if not (
+            play.progress.closed
+            and case.has_fix_order
+            and charge_id in ("", *case.variants[case.fix])
+        ):
+            raise InputError("Close the case, then choose one of its fixes.")
+        play.investigation.fix_order = list(dict.fromkeys([*order, charge_id])) if charge_id else []
+        play.investigation.save(update_fields=["fix_order"])
+    return play
+
+
 def _send(play: Play, changes: Sequence[Change], now: datetime) -> GateTrial:
     result = play.dossier.trial(play.dossier.fixed(changes))
     settings = {change.setting: change.value for change in changes}
@@ -120,7 +135,7 @@ def _send(play: Play, changes: Sequence[Change], now: datetime) -> GateTrial:
         trial.verdict, trial.sent_at = result.decision.verdict, now
         trial.closes = bool(trial.closes) or (
             not play.progress.closed
-            and rules.closes(play.progress, play.case.culprits, fix_succeeds=result.succeeds)
+            and rules.closes(play.progress, play.case.crimes, fix_succeeds=result.succeeds)
         )
         trial.save()
     return trial

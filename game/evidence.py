@@ -7,8 +7,11 @@ from typing import Any
 
 from cases.bench import combine
 from cases.exhibits import display, panels, scene_traces
+from cases.fix_order import by_priority, fixes_of, in_order
 from cases.guards import try_guard
 from cases.schema import Charge
+from costlab.core.diagnosis import report
+from costlab.core.diagnosis.guards import USUAL_ALERT
 from costlab.core.schema import InputError
 from game.editions import Edition
 from game.models import GateTrial
@@ -133,6 +136,26 @@ def guards(play: Play) -> Context:
         for guard in play.case.guards
     ]
     return {"guards": tests, "caught_by": [guard for guard, test in tests if test and test.catches]}
+
+
+def fix_order(play: Play, order: Sequence[str] | None = None, title: str = "Your order") -> Context:
+    if not play.case.has_fix_order:
+        return {}
+    dossier, order = play.dossier, play.investigation.fix_order if order is None else order
+    fixes = {fix.id: fix for fix in fixes_of(dossier)}
+    left = [fix for name, fix in fixes.items() if name not in order]
+    context: Context = {"ordered": [fixes[name] for name in order], "to_order": left}
+    if left:
+        return context
+    own, best, alert = in_order(dossier, order), by_priority(dossier), float(USUAL_ALERT)
+    return context | {
+        "own_order": [report.falling_bill(title, own, alert), report.schedule_table(own)],
+        "best_order": [
+            report.falling_bill("By priority", best, alert),
+            report.schedule_table(best),
+        ],
+        "comparison": report.compared(best, own),
+    }
 
 
 def _describe(play: Play, setting: str, value: Any) -> str:

@@ -1,3 +1,5 @@
+import uuid
+
 from django.db import models
 
 from shopbot.models import Visitor
@@ -32,6 +34,7 @@ class Investigation(models.Model):
     labels = models.JSONField(default=dict)
     hints = models.JSONField(default=list)
     guards = models.JSONField(default=list)
+    fix_order = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
 
@@ -81,3 +84,14 @@ class RealTrial(models.Model):
     """The model's, if it was known."""
     with_handbook = models.BooleanField()
     created_at = models.DateTimeField()
+
+
+class Upload(models.Model):
+    """What is kept of a visitor's log: its counters by day and model, and not even its name."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    visitor = models.ForeignKey(Visitor, on_delete=models.CASCADE, related_name="uploads")
+    summary = models.TextField(blank=True)
+    about = models.CharField(max_length=100, blank=True)
+    problem = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)

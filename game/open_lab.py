@@ -14,7 +14,7 @@ from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from game.settings_form import ExperimentForm
 from shopbot.engine.release import Change
-from shopbot.engine.runs import Plan, Run, execute
+from shopbot.engine.runs import Plan, Run, as_submitted, execute
 from shopbot.engine.world import World
 from shopbot.errors import TooFast
 from shopbot.fixtures import current_world
@@ -61,7 +61,9 @@ class Experiment:
 
     @cached_property
     def decision(self) -> Decision:
-        return self.world.policies[POLICY].decide(self.baseline, self.candidate)
+        return self.world.policies[POLICY].decide(
+            self.baseline, as_submitted(self.candidate, self.plans[1].release)
+        )
 
     @cached_property
     def telling_chat(self) -> int:

@@ -87,7 +87,13 @@ class Play:
             briefed=self.investigation.briefed,
             reproduced=self.investigation.reproduced,
             attempts=tuple(
-                Attempt(a.charge, charges[a.charge].layer, Outcome(a.outcome), a.after_closing)
+                Attempt(
+                    a.charge,
+                    charges[a.charge].layer,
+                    Outcome(a.outcome),
+                    a.after_closing,
+                    charges[a.charge].crime,
+                )
                 for a in self.accusations
             ),
             trials=len(self.trials),
@@ -141,8 +147,8 @@ class Play:
 
     @property
     def latest_fix(self) -> list[Charge]:
-        """Each suspect's latest change, preferring one that keeps the release's purpose."""
-        return list({c.layer: c for c in (*self.confirmed_charges, *self.usable_charges)}.values())
+        """Each crime's latest change, preferring one that keeps the release's purpose."""
+        return list({c.crime: c for c in (*self.confirmed_charges, *self.usable_charges)}.values())
 
     @cached_property
     def usable_charges(self) -> list[Charge]:
@@ -153,14 +159,19 @@ class Play:
     @property
     def hints(self) -> list[tuple[str, str]]:
         taken = (hint.split(".") for hint in self.investigation.hints)
-        return [(step, getattr(self.case.suspects[layer].hints, step)) for layer, step in taken]
+        return [(step, getattr(self.case.hints_for(crime), step)) for crime, step in taken]
 
     @property
-    def wanted(self) -> list[Layer]:
-        """The culprits that hints may be about."""
-        solved = {charge.layer for charge in self.usable_charges}
-        unsolved = [layer for layer in self.case.culprits if layer not in solved]
-        return self.progress.at_large(self.case.culprits) or unsolved
+    def wanted(self) -> list[str]:
+        """The crimes that hints may be about."""
+        solved = {charge.crime for charge in self.usable_charges}
+        unsolved = [crime for crime in self.case.crimes if crime not in solved]
+        return self.progress.at_large(self.case.crimes) or unsolved
+
+    @property
+    def wanted_suspects(self) -> list[Layer]:
+        layers = {charge.crime: charge.layer for charge in self.case.charges.values()}
+        return [layers[crime] for crime in self.wanted]
 
     @property
     def next_hint(self) -> str | None:

@@ -36,6 +36,7 @@ def replay_of(play: Play, run: str, index: str) -> Replay | None:
 def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str] | None:
     dossier, shipped_name = play.dossier, play.case.shipped.name
     healthy, shipped = ("Healthy", dossier.healthy), (shipped_name, dossier.shipped)
+    repaired = shipped_name, dossier.repaired
     trials = {str(trial.number): trial for trial in play.trials}
     exhibits = {
         f"{layer}-{number}": exhibit.chats
@@ -50,12 +51,12 @@ def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str] | None:
         stage, pair = Stage.CRIME_SCENE, (healthy, shipped)
         plan = partial(dossier.plan_of, exhibits[name])
     elif kind == "lab" and play.outcome_of(name):
-        pair = shipped, ("Changed", dossier.fixed(play.case.named([name])))
+        pair = repaired, ("Changed", dossier.fixed(play.case.named([name])))
     elif kind == "control" and play.outcome_of(name):
         pair = healthy, ("Changed", dossier.healthy.changed(play.case.named([name])))
     elif kind == "bench" and play.progress.may_combine(name.split("+")):
         try:
-            pair = shipped, ("Changed", dossier.fixed(play.case.named(name.split("+"))))
+            pair = repaired, ("Changed", dossier.fixed(play.case.named(name.split("+"))))
         except InputError:
             return None
     elif kind == "gate" and name in trials:

@@ -36,6 +36,12 @@ class Attempt:
     suspect: Layer
     outcome: Outcome
     after_closing: bool = False
+    own_crime: str = ""
+    """If the suspect has more than one."""
+
+    @property
+    def crime(self) -> str:
+        return self.own_crime or self.suspect
 
     @property
     def is_miss(self) -> bool:
@@ -80,20 +86,20 @@ class Progress:
     def confirmed(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.outcome is Outcome.CONFIRMED]
 
-    def at_large(self, culprits: Sequence[Layer]) -> list[Layer]:
-        caught = {attempt.suspect for attempt in self.confirmed}
-        return [culprit for culprit in culprits if culprit not in caught]
+    def at_large(self, crimes: Sequence[str]) -> list[str]:
+        solved = {attempt.crime for attempt in self.confirmed}
+        return [crime for crime in crimes if crime not in solved]
 
     def may_combine(self, charges: Sequence[str]) -> bool:
         return bool(charges) and set(charges) <= {attempt.charge for attempt in self.confirmed}
 
 
-def closes(progress: Progress, culprits: Sequence[Layer], *, fix_succeeds: bool) -> bool:
+def closes(progress: Progress, crimes: Sequence[str], *, fix_succeeds: bool) -> bool:
     """The same with or without Lives."""
-    return fix_succeeds and not progress.at_large(culprits)
+    return fix_succeeds and not progress.at_large(crimes)
 
 
-def next_hint(wanted: Sequence[Layer], taken: Sequence[str]) -> str | None:
-    """The next hint, as "suspect.step". It stays on one suspect, to hide how many there are."""
-    steps = (f"{suspect}.{step}" for suspect in wanted[:1] for step in HINT_STEPS)
+def next_hint(wanted: Sequence[str], taken: Sequence[str]) -> str | None:
+    """The next hint, as "crime.step". It stays on one crime, to hide how many there are."""
+    steps = (f"{crime}.{step}" for crime in wanted[:1] for step in HINT_STEPS)
     return next((hint for hint in steps if hint not in taken), None)

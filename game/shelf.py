@@ -11,6 +11,7 @@ from costlab.core.schema import InputError, place_of
 from costlab.paths import fixtures_dir
 from game.backroom import Backroom
 from game.editions import Edition, open_edition, stored_edition
+from game.workbench.uploads import clear_leftovers
 from shopbot.fixtures import current_world, reloading
 
 _backroom = Backroom()
@@ -95,6 +96,7 @@ def current_shelf() -> Shelf:
 
 def warm_up() -> list[str]:
     """Runs what a first page needs, before anyone is waiting. Returns what is wrong with files."""
+    clear_leftovers()
     shelf = current_shelf()
     for edition in shelf.editions.values():
         _ = stored_edition(edition.store().key).dossier.scene

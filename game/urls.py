@@ -14,7 +14,7 @@ from game.views import (
     resume,
     verdict,
 )
-from game.workbench import receipt
+from game.workbench import bill, calculators, receipt
 
 case_patterns = [
     path("", home.case_map, name="map"),
@@ -25,6 +25,7 @@ case_patterns = [
     path("crime-scene/reproduce/", crime_scene.reproduce, name="reproduce"),
     path("crime-scene/<slug:layer>/", crime_scene.contact, name="contact"),
     path("crime-scene/<slug:layer>/label/", crime_scene.label, name="label"),
+    path("log/", crime_scene.log, name="case-log"),
     path("line-up/", lineup.lineup, name="lineup"),
     path("line-up/accuse/", lineup.accuse, name="accuse"),
     path("lab/", lab.lab, name="lab"),
@@ -35,6 +36,7 @@ case_patterns = [
     path("verdict/", verdict.verdict, name="verdict"),
     path("verdict/<int:number>/", verdict.verdict, name="verdict"),
     path("closed/", verdict.closed, name="closed"),
+    path("fix-order/", verdict.order_fixes, name="fix-order"),
     path("guard/", verdict.try_guard, name="guard"),
     path("report/", verdict.report, name="report"),
     path("hint/", hints.take_hint, name="hint"),
@@ -49,6 +51,13 @@ urlpatterns = [
     path("notebook/download/", board.notebook, {"download": True}, name="notebook-download"),
     path("lab/", open_lab.open_lab, name="open-lab"),
     path("receipt/", receipt.receipt, name="receipt"),
+    path("calculators/<slug:name>/", calculators.calculator, name="calculator"),
+    path("bill/", bill.bill, name="bill"),
+    path("bill/upload/", bill.upload, name="upload-log"),
+    path("bill/sample/", bill.sample, name="sample-log"),
+    path("bill/<uuid:upload_id>/", bill.own_log, name="own-log"),
+    path("bill/<uuid:upload_id>/reading/", bill.reading, name="reading-log"),
+    path("bill/<uuid:upload_id>/delete/", bill.delete, name="delete-log"),
     path("prologue/", prologue.ask, name="prologue"),
     path("prologue/<int:question>/receipt/", prologue.receipt, name="prologue-receipt"),
     path("prologue/<int:question>/call/<int:number>/", prologue.call, name="prologue-call"),

@@ -9,6 +9,7 @@ from costlab.paths import ROOT
 
 CASE = "expensive-greeting"
 CAMPAIGN = [CASE, "bargain", "whole-manual", "night-shift", "endless-apology"]
+CAMPAIGN += ["cooked-books", "four-point-four"]
 CASE_URL = f"/cases/{CASE}"
 
 

@@ -76,11 +76,13 @@ class Columns:
     line: float | None = None
     legend: Sequence[tuple[str, str]] = ()
     """Styles, and what they mean."""
+    least_top: float = 0
+    """For charts that share a scale."""
     kind = "columns"
 
     @property
     def top(self) -> float:
-        return max(self.line or 0, *(column.value for column in self.columns)) or 1
+        return max(self.line or 0, self.least_top, *(column.value for column in self.columns)) or 1
 
     @property
     def drawn(self) -> list[tuple[Column, float, float]]:

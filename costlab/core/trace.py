@@ -44,6 +44,9 @@ class ModelCall(Frozen):
     """What the model told the customer while it asked for a lookup."""
     request_id: str = ""
     """The provider's own, for asking it about this attempt."""
+    attempt: int = 1
+    """Which try at the whole answer it belongs to."""
+    deployment: int = 1
 
     @property
     def total(self) -> Money:

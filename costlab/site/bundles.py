@@ -10,7 +10,13 @@ from django.views.decorators.http import require_safe
 BUNDLES = {
     "site.css": (
         *("site/base.css", "site/parts.css", "shopbot/receipts.css"),
-        *("game/town.css", "game/case.css", "game/board.css", "rooms/rooms.css"),
+        *(
+            "game/town.css",
+            "game/case.css",
+            "game/board.css",
+            "rooms/rooms.css",
+            "workbench/report.css",
+        ),
     ),
     "site.js": ("django_htmx/htmx-2.min.js", "site/site.js"),
     "phone.js": ("rooms/live.js", "rooms/phone.js"),

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from typing import Any
+from weakref import WeakSet
 
 from autobahn.websocket.protocol import PreparedMessage
 from daphne.http_protocol import WebRequest
@@ -9,7 +10,10 @@ from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 
 MOST_UNSENT_BYTES = 500_000
+MOST_UPLOADING_BYTES = 120_000_000
 LINGER_SECONDS = 1
+
+_uploads: "WeakSet[BoundedRequest]" = WeakSet()
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
@@ -38,8 +42,18 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if size <= limit or self.refused:
             return
+        # The request has no path of its own until its whole body has come.
+        if self.channel._path == settings.UPLOAD_PATH.encode():
+            limit += settings.LARGEST_UPLOAD_BYTES
+            _uploads.add(self)
+        held = (each.received for each in _uploads if not (each.finished or each._disconnected))
+        if size > limit:
+            self._refuse(f"A request may hold at most {limit:,} bytes.")
+        elif sum(held) > MOST_UPLOADING_BYTES:
+            self._refuse("Other logs are arriving. Try again in a moment.")
+
+    def _refuse(self, text: str) -> None:
         self.refused = True
-        text = f"A request may hold at most {limit:,} bytes."
         head = "HTTP/1.1 413 Too Large\r\nContent-Type: text/plain\r\nConnection: close\r\n"
         transport = self.channel.transport
         transport.write(f"{head}Content-Length: {len(text)}\r\n\r\n{text}".encode())

@@ -2,10 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from game import actions, evidence, rules
+from game import actions, case_logs, evidence, rules
 from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
+from game.workbench import diagnosis
 from shopbot.errors import is_htmx
 
 
@@ -56,3 +57,12 @@ def label(request: HttpRequest, play: Play, layer: str) -> HttpResponse:
         return redirect("contact", play.address, layer)
     context = {"layer": layer, "labels": rules.LABELS, "label": chosen}
     return show(request, play, Stage.CRIME_SCENE, "contact.html#label", **context)
+
+
+@require_safe
+@needs(Stage.LINEUP)
+def log(request: HttpRequest, play: Play) -> HttpResponse:
+    if not play.case.traffic.log:
+        raise Http404
+    summary = case_logs.summary_of(play.edition)
+    return diagnosis.page(request, summary, title="The per-call log", play=play, is_synthetic=True)

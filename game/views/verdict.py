@@ -1,5 +1,6 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
@@ -29,8 +30,17 @@ def verdict(request: HttpRequest, play: Play, number: int | None = None) -> Http
 @require_safe
 @needs(Stage.VERDICT, closed=True)
 def closed(request: HttpRequest, play: Play) -> HttpResponse:
-    picture = evidence.picture(play.edition, closed=True)
+    picture = evidence.picture(play.edition, closed=True) | evidence.fix_order(play)
     return show(request, play, Stage.VERDICT, "closed.html", **evidence.guards(play), **picture)
+
+
+@require_POST
+@needs(Stage.VERDICT, closed=True)
+def order_fixes(request: HttpRequest, play: Play) -> HttpResponse:
+    play = actions.order_fix(play, request.POST.get("fix", ""))
+    if not is_htmx(request):
+        return redirect(f"{reverse('closed', args=[play.address])}#fix-order")
+    return show(request, play, Stage.VERDICT, "fix_order.html", **evidence.fix_order(play))
 
 
 @require_POST

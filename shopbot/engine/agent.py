@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from costlab.core.schema import InputError
+from costlab.core.schema import InputError, digest
 from costlab.core.source import Block, Halted, Reply, Request, Source
 from costlab.core.tokens import ESTIMATOR, estimate_tokens
 from costlab.core.trace import Ending, Event, ModelCall, Retrieval, ToolCall, Trace
@@ -14,7 +14,7 @@ from shopbot.engine.prompt import PromptBuilder
 from shopbot.engine.release import Release, Tier
 from shopbot.engine.retrieval import Passage, PolicyIndex
 from shopbot.engine.suite import Carrier, Exchange
-from shopbot.engine.tools import TOOLS, MalformedRequest, Toolbox, parse_arguments
+from shopbot.engine.tools import TOOLS, MalformedRequest, Toolbox, ToolResult, parse_arguments
 from shopbot.engine.world import World
 
 MOST_QUESTION_CHARACTERS = 2000
@@ -93,23 +93,38 @@ class _Turn:
         self.blocks: dict[Block, int] = {}
         self.events: list[Event] = []
         self._release = release
+        self._question = question
         self._source = source
         self._index = _index(world, release.retrieval.passage_tokens)
         self._sent_passages: set[Passage] = set()
         self._work: list[Block] = []
         self._tokens_used = 0
+        self._attempt = 1
+        self._failures: list[ToolResult] = []
 
         account = world.account(customer)
         history = history[max(len(history) - release.context.history_turns, 0) :]
         meaning = reader_for(world).understand(question, [turn.question for turn in history])
-        self._topic = meaning.topic
+        self._topic = self._first_topic = meaning.topic
         passages = self._search(meaning.search_query, by_tool=False)
-        self._toolbox = Toolbox(account, release.tools, self._search, carrier)
+        terms = "\n\n".join(world.shop.policy_pages.values()) * release.tools.terms_with_orders
+        self._toolbox = Toolbox(account, release.tools, self._search, carrier, terms)
         self._prompt = PromptBuilder(
             world, release.context, account.profile, passages, history, question
         )
 
     def run(self) -> tuple[str, Ending]:
+        limits = self._release.agent
+        while True:
+            self._work, self._failures = [], []
+            outcome = self._try()
+            worth_it = (f.may_pass or limits.restart_on == "any_failure" for f in self._failures)
+            if self._attempt > limits.restarts or outcome[1] != "answered" or not any(worth_it):
+                return outcome
+            self._attempt += 1
+            self._topic = self._first_topic
+
+    def _try(self) -> tuple[str, Ending]:
         limits = self._release.agent
         last_words = HAND_OVER if limits.when_stopped == "hand_over" else APOLOGY
         failures, checks_left, failure = 0, limits.self_checks, None
@@ -148,6 +163,13 @@ class _Turn:
             return escalate_to
         return model.routes.get(self._topic, model.tier) if self._topic else model.tier
 
+    def _deployment(self) -> int:
+        """A balancer's choice, which looks random and is the same in every run."""
+        model = self._release.model
+        if model.pinned or model.deployments == 1:
+            return 1
+        return int(digest(self._question, str(len(self.events)))[:8], 16) % model.deployments + 1
+
     def _call_model(self, tier: Tier) -> tuple[Reply, str | None]:
         opening = self._prompt.render(self.clock)
         request = Request(
@@ -158,6 +180,9 @@ class _Turn:
             max_output_tokens=self._release.model.output_cap,
             batch=self._release.model.batch,
             at=self.clock,
+            deployment=self._deployment(),
+            thinking=self._release.model.thinking,
+            meter_limit=self._release.agent.meter_limit,
         )
         reply = self._source.complete(request)
         failure = reply.failure or _fault_in(reply)
@@ -176,6 +201,8 @@ class _Turn:
                 failure=failure,
                 remark=reply.text if reply.tool_requests else "",
                 request_id=reply.request_id,
+                attempt=self._attempt,
+                deployment=request.deployment,
             )
         )
         self._wait(reply.seconds)
@@ -195,6 +222,7 @@ class _Turn:
                 ToolCall(request=request, result=self._number(block), failed=result.failed)
             )
             worked &= not result.failed
+            self._failures += [result] * result.failed
         self._wait(TOOL_SECONDS)
         if not self._release.model.pinned:
             # An unpinned router follows the work, so the model can change mid-answer.

@@ -34,6 +34,20 @@ class ModelSettings(Frozen):
         title="Send calls through the batch queue",
         description="Cheaper, but each call waits in a queue.",
     )
+    deployments: int = Field(
+        1,
+        title="Deployments of each model",
+        description="Each has its own cache. Unless the model is kept, a call goes to any of them.",
+        ge=1,
+        le=40,
+    )
+    thinking: int = Field(
+        0,
+        title="Tokens of thinking for each 100 read",
+        description="Thinking is billed as output, and fits under the cap on it.",
+        ge=0,
+        le=100,
+    )
 
 
 class ContextSettings(Frozen):
@@ -85,6 +99,7 @@ class ToolSettings(Frozen):
         title="When a tool fails",
         description="Tell the model to explain, invite one retry or any number, or end the chat.",
     )
+    terms_with_orders: bool = Field(False, title="Send the terms of sale with every order lookup")
 
 
 class AgentSettings(Frozen):
@@ -104,6 +119,27 @@ class AgentSettings(Frozen):
         "hand_over",
         title="When the agent stops a chat",
         description="Pass the customer to a person, or say sorry and tell nobody.",
+    )
+    restarts: int = Field(0, title="Times an answer starts again after a failed lookup", ge=0, le=8)
+    restart_on: Literal["passing_failures", "any_failure"] = Field(
+        "passing_failures",
+        title="Which failures start it again",
+        description="A carrier that is down stays down, however often it is asked.",
+    )
+    meter_limit: int = Field(
+        0,
+        title="Longest prompt that the meter can record",
+        description="In tokens, or 0 for any. On a longer one it times out, and the usage is lost.",
+        ge=0,
+        le=1_000_000,
+    )
+    unmetered_chats: Literal["keep", "drop"] = Field(
+        "keep", title="Chats with lost usage, at the gate"
+    )
+    dashboard_adds_cache: bool = Field(
+        False,
+        title="The dashboard adds cached tokens to the prompt's total",
+        description="That total already holds them. It changes no charge.",
     )
 
 

@@ -3,12 +3,13 @@
 from decimal import Decimal
 
 from costlab.core.gate.evidence import CaseResult
-from costlab.core.pricing import PER_TOKEN, PriceTable
+from costlab.core.pricing import PER_TOKEN, PriceTable, total
 from costlab.core.receipt import Receipt
 from costlab.core.trace import Ending, ModelCall, Trace
 from costlab.core.unknown import Count, Money, Unknown, known_part
-from costlab.core.usage import Category
+from costlab.core.usage import Category, Usage
 from shopbot.engine import rubric
+from shopbot.engine.release import Release
 from shopbot.engine.suite import Question
 from shopbot.engine.tools import POLICIES, PROFILE
 from shopbot.engine.world import World
@@ -38,9 +39,16 @@ class ChatResult(CaseResult):
     prefixes: int
     """How many different texts the calls sent above the cache boundary."""
     prefix_units: Money
+    attempts: int = 1
+    """At the whole answer."""
+    records_read: int = 0
+    deployments: int = 1
+    unmetered_calls: int = 0
+    dashboard: Decimal = Decimal(0)
+    """The charge as a careless dashboard adds it up."""
 
 
-def summarise(world: World, question: Question, trace: Trace) -> ChatResult:
+def summarise(world: World, release: Release, question: Question, trace: Trace) -> ChatResult:
     score = rubric.score(world.shop, question, trace)
     receipt = Receipt(trace)
     calls = trace.calls
@@ -74,7 +82,28 @@ def summarise(world: World, question: Question, trace: Trace) -> ChatResult:
         tool_tokens=sum(tokens for name, tokens in reads if name != POLICIES),
         prefixes=len({trace.prefix(call) for call in calls}),
         prefix_units=sum((prefix_units(call, world.prices) for call in calls), Decimal(0)),
+        attempts=max((call.attempt for call in calls), default=1),
+        records_read=sum(name != POLICIES for name, _ in reads),
+        deployments=len({call.deployment for call in calls}),
+        unmetered_calls=sum(isinstance(call.usage.input, Unknown) for call in calls),
+        dashboard=sum(
+            (on_the_dashboard(call, release, world.prices) for call in calls), Decimal(0)
+        ),
     )
+
+
+def counted_twice(call: ModelCall, release: Release) -> int:
+    """Cached tokens that the dashboard also counts as fresh input."""
+    cached = known_part(call.usage.cache_read + call.usage.cache_write)
+    return int(cached) * release.agent.dashboard_adds_cache
+
+
+def on_the_dashboard(call: ModelCall, release: Release, prices: PriceTable) -> Decimal:
+    """The wrong sum that a case teaches: lost usage is zero, and cached tokens may count twice."""
+    if not (twice := counted_twice(call, release)):
+        return known_part(call.total)
+    again = Usage(fresh_input=twice, cache_write=0, cache_read=0, output=0)
+    return known_part(call.total + total(prices.charge(call.model, again)))
 
 
 def prefix_units(call: ModelCall, prices: PriceTable) -> Money:

@@ -66,8 +66,18 @@ def execute(plan: Plan) -> tuple[Run, list[Trace]]:
     traces = list(_chats(plan))[plan.starts_warm :]
     if plan.successful_calls_only:
         traces = [trace.without_failed_calls() for trace in traces]
-    results = [summarise(world, q, trace) for q, trace in zip(plan.questions, traces, strict=True)]
+    results = [
+        summarise(world, plan.release, q, trace)
+        for q, trace in zip(plan.questions, traces, strict=True)
+    ]
     return Evidence(results), traces
+
+
+def as_submitted(run: Run, release: Release) -> Run:
+    """What a release hands to the gate."""
+    if release.agent.unmetered_chats == "keep":
+        return run
+    return Evidence([chat for chat in run.results if not chat.unmetered_calls])
 
 
 def _chats(plan: Plan) -> Iterator[Trace]:

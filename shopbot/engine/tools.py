@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from costlab.core.schema import Frozen
 from costlab.core.source import ToolRequest
 from shopbot.engine.release import Allowlist, ToolSettings, Topic
-from shopbot.engine.shop import Account
+from shopbot.engine.shop import Account, Order
 from shopbot.engine.suite import Carrier
 
 ORDERS = "get_orders"
@@ -105,6 +105,8 @@ def parse_arguments(request: ToolRequest) -> Arguments:
 class ToolResult:
     text: str
     failed: bool = False
+    may_pass: bool = False
+    """Of a failure: another try could work."""
 
 
 class Toolbox:
@@ -114,7 +116,9 @@ class Toolbox:
         settings: ToolSettings,
         search: Callable[[str], str],
         carrier: Carrier = "up",
+        terms: str = "",
     ) -> None:
+        self._terms = terms
         self._carrier = carrier
         self._carrier_failures = 0
         self._account = account
@@ -136,14 +140,20 @@ class Toolbox:
         if request.name == CASES:
             return _records(account.cases, settings.case_fields)
         if arguments.order_id is None:
-            return _records(account.orders, settings.order_fields)
+            return self._orders(account.orders)
         order = account.order(arguments.order_id)
         if order is None:
             # The same words whether or not the number is another customer's.
             return _error("not_found", "There is no such order on this account.")
         if request.name == ORDERS:
-            return _records([order], settings.order_fields)
+            return self._orders([order])
         return self._track(order.id)
+
+    def _orders(self, orders: Sequence[Order]) -> ToolResult:
+        records = [_project(order, self._settings.order_fields) for order in orders]
+        for record in records[:1] if self._terms else ():
+            record["terms_of_sale"] = self._terms
+        return ToolResult(compact(records))
 
     def _track(self, order_id: str) -> ToolResult:
         shipment = self._account.shipment(order_id)
@@ -158,7 +168,7 @@ class Toolbox:
         retry = on_failure == "invite_retry" or (on_failure == "retry_once" and is_first)
         advice = "Try again." if retry else "Do not try again. Tell the customer."
         failure = {"error": "carrier_down", "detail": f"No reply. {advice}", "retry": retry}
-        return ToolResult(compact(failure), failed=True)
+        return ToolResult(compact(failure), failed=True, may_pass=stumbles)
 
 
 def _project(record: BaseModel, allowed: Allowlist) -> dict[str, Any]:

@@ -68,7 +68,10 @@ def _untallied(trace: Trace) -> Iterator[Step]:
     calls: list[ModelCall] = []
     for previous, event in pairwise([None, *trace.events]):
         if isinstance(event, ModelCall):
-            if calls:
+            if calls and event.attempt > calls[-1].attempt:
+                note = "A lookup failed, so that answer is thrown away. It was still paid for."
+                yield Step("agent", f"Attempt {event.attempt} starts from the top", note)
+            elif calls:
                 note = "The model remembers nothing, so everything so far is sent again."
                 yield Step("agent", "Round again", note)
             calls.append(event)
@@ -103,6 +106,8 @@ def _model_step(call: ModelCall, number: int) -> Step:
     cost = f"This call costs {show(call.total, Unit.USD)}."
     if call.failure:
         return Step("model", f"Call {number} fails", cost, quote=call.failure, call=call)
+    if call.deployment != 1:
+        cost = f"{cost} It went to deployment {call.deployment}."
     did = "asks for a lookup" if call.tool_requests else "writes the answer"
     wanted = tuple(request.text for request in call.tool_requests)
     return Step(

@@ -57,7 +57,7 @@ document.addEventListener("keydown", (event) => {
 
 // On a slow network, a tap must show that it was felt.
 document.addEventListener("submit", (event) => {
-  if (!event.defaultPrevented) event.target.classList.add("sending");
+  if (!event.defaultPrevented && event.submitter?.name !== "download") event.target.classList.add("sending");
 });
 // Scanning a room's code was the choice to join it, so there is nothing more to tap.
 document.querySelector("[data-sends-itself]")?.submit();

@@ -65,6 +65,10 @@ class Detective:
         self.tap("Send it to the gate")
         yield "verdict"
         self.tap("Close the case")
+        if case.has_fix_order:
+            yield "to-order"
+            self.tap(*(charge.title for charge in case.variant(case.fix)))
+            self.sees("The best spends")
         for guard in case.guards:
             self.tap(guard.title)
         self.sees("For your notebook")

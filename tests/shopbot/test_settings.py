@@ -49,7 +49,14 @@ EFFECTS = {
     "agent.escalate_to": ("standard", {"model__tier": "small"}),
     "agent.stays_escalated": (False, {"model__tier": "small", "agent__escalate_to": "frontier"}),
     "agent.self_checks": (1, {}),
+    "model.deployments": (9, {}),
+    "model.thinking": (5, {}),
+    "tools.terms_with_orders": (True, {}),
+    "agent.restarts": (1, {"agent__restart_on": "any_failure"}),
+    "agent.restart_on": ("any_failure", {"agent__restarts": 1}),
 }
+WORDS_AND_BOOKS = ["when_stopped", "meter_limit", "unmetered_chats", "dashboard_adds_cache"]
+"""These change what is said or recorded, and not what is spent."""
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +65,9 @@ def run(world, release):
     return lambda **settings: execute(Plan(world, release(**settings), questions))[0]
 
 
-@pytest.mark.parametrize("setting", [name for name in SETTINGS if name != "agent.when_stopped"])
+@pytest.mark.parametrize(
+    "setting", [name for name in SETTINGS if name.split(".")[1] not in WORDS_AND_BOOKS]
+)
 def test_each_setting_moves_the_charge(run, setting):
     value, others = EFFECTS[setting]
     assert run(**others, **{setting: value}).total != run(**others).total

@@ -154,7 +154,9 @@ class Diagnosis:
         known -= {name for name in ("tokens", "tier") if not figures[0][name]}
         cacheable, read = _cacheable(self.before)
         old, new = (Habits(*(float(f[n] or 0) if n in known else 1 for n in f)) for f in figures)
-        if not self.is_whole or not rule_of_thumb.cached_cost(old.hits, cacheable, read, 1):
+        if not {"tokens", "tier"} <= known or not rule_of_thumb.cached_cost(
+            old.hits, cacheable, read, 1
+        ):
             known, cacheable = known - {"cache"}, 0
         found = rule_of_thumb.four_factors(old, new, cacheable, read)
         return {name: factor if name in known else None for name, factor in found.items()}

@@ -11,7 +11,7 @@ from math import ceil
 from costlab.core.diagnosis.periods import Period
 from costlab.core.gate.decision import Bound, holds
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Figure, Unknown, as_decimal, exact
+from costlab.core.unknown import Figure, Unknown, as_decimal, exact, ratio, upper_bound
 
 USUAL_ALERT = Decimal(3)
 SHARE_MARGIN = Fraction(15, 100)
@@ -35,7 +35,8 @@ class Limits:
     def or_from(self, baseline: Period, top_models: tuple[str, ...]) -> "Limits":
         """Fills the gaps with limits that the baseline keeps with room to spare."""
         top_models = self.top_models or top_models
-        cost, hits = exact(baseline.cost_per_conversation), exact(baseline.tally.hit_rate_by_tokens)
+        cost = exact(ratio(upper_bound(baseline.charge), baseline.conversations))
+        hits = exact(baseline.tally.hit_rate_by_tokens)
         share = exact(baseline.share_of(top_models)) or 0
         calls, tokens = (exact(_most(baseline, name)) for name in ("most_calls", "most_tokens"))
         fastest = exact(_fastest(baseline))
@@ -79,7 +80,10 @@ class Guard:
 
     @property
     def unknown_on(self) -> list[date]:
-        return [day for day, value in self.readings.items() if isinstance(value, Unknown)]
+        """A cost that is under the limit even at its greatest is as good as known."""
+        unknown = {day: n for day, n in self.readings.items() if isinstance(n, Unknown)}
+        ceilings = {day: n.at_most if self.id == "cost" else None for day, n in unknown.items()}
+        return [day for day, most in ceilings.items() if most is None or most > self.limit]
 
     @property
     def status(self) -> str:

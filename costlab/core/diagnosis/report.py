@@ -237,7 +237,10 @@ def compared(best: Schedule, proposed: Schedule) -> str:
         return "Give the days for every fix, to see what each order spends."
     least, own = (show(plan.spent, Unit.COUNT) for plan in (best, proposed))
     if proposed.spent <= best.spent + 1e-9:
-        return f"No order spends less: {own} days of the old bill until the last fix lands."
+        return (
+            f"That is as good as the order by priority: {own} days of the old bill until the "
+            "last fix lands."
+        )
     return (
         f"Until the last fix lands, that order spends {own} days of the old bill. The best "
         f"spends {least}."

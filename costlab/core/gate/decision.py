@@ -92,6 +92,12 @@ class Decision:
     def unmet(self) -> list[Check]:
         return [check for check in self.checks if check.status is not Verdict.PASS]
 
+    @property
+    def deciding(self) -> Check | None:
+        """One that gave the verdict: the cost, if it is unknown, or else the last."""
+        own = [check for check in self.unmet if check.status is self.verdict]
+        return own[0 if self.verdict is Verdict.INCONCLUSIVE else -1] if own else None
+
     def as_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,

@@ -95,7 +95,7 @@ def _likeness(log: Loaded, prices: Prices) -> str:
     cache = f"({n['read']} + {n['write']})"
     tests = [f"t.{name} IS NULL" for name in names]
     tests += [f"{cache} > {n['input']}", f"{n['input']} + {n['output']} = 0"]
-    if "write_5m" in names:
+    if "write_1h" in names:
         tests.append(f"{n['write_5m']} + {n['write_1h']} > {n['write']}")
     if "total" in names:
         for parts in (BESIDES_THE_CACHE[:2], BESIDES_THE_CACHE):

@@ -25,6 +25,7 @@ class Kind(StrEnum):
     CHECKS = "checks"
     CLOSED = "closed"
     FINDING = "finding"
+    ORDER = "order"
     GUARD = "guard"
     METHOD = "method"
     END = "end"

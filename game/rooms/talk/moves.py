@@ -32,6 +32,7 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
         case Move.ASK_SUSPECT if untested:
             # Another charge against a suspect who is dealt with could only cost a Life.
             done = {charge.layer for charge in play.usable_charges if play.wanted}
+            done -= set(play.wanted_suspects)
             layers = (charge.layer for charge in untested if charge.layer not in done)
             return ask(Subject.SUSPECT, list(dict.fromkeys(layers)))
         case Move.ASK_CHARGE:
@@ -49,7 +50,8 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
         case Move.CLOSE_CASE:
             told = (name for name, s in case.suspects.items() if s.guilty or s.alibi_unclear)
             findings = (Slide(Kind.FINDING, layer) for layer in told)
-            return [Slide(Kind.CLOSED), *findings, *picture(play, "closed")]
+            order = [Slide(Kind.ORDER)] * case.has_fix_order
+            return [Slide(Kind.CLOSED), *findings, *picture(play, "closed"), *order]
         case Move.TRY_GUARD | Move.SHOW_GUARD:
             if move is Move.SHOW_GUARD:
                 winner = max(

@@ -93,6 +93,10 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             return evidence.bench(play, play.case.named(name.split("+")))
         case Kind.GATE | Kind.CHECKS:
             return evidence.gate_trial(play, play.trials[number - 1])
+        case Kind.ORDER:
+            # The tempting order: the longest job first.
+            fix = sorted(play.case.variant(play.case.fix), key=lambda charge: -(charge.days or 0))
+            return evidence.fix_order(play, [charge.id for charge in fix], "The longest job first")
         case Kind.GUARD:
             guard, test = next(t for t in evidence.guards(play)["guards"] if t[0].id == name)
             return {"guard": guard, "test": test}
@@ -104,7 +108,7 @@ def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
     case = play.case
     accused = case.charges[poll.options[0]].layer if poll.subject == Subject.CHARGE else None
     return {
-        "hint": play.live_hint if accused in (None, *play.wanted[:1]) else None,
+        "hint": play.live_hint if accused in (None, *play.wanted_suspects[:1]) else None,
         "poll": poll,
         "ballot": polls.ballot_of(poll),
         "question": polls.question(case, poll),

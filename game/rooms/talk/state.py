@@ -49,12 +49,12 @@ class Running:
     def closing_fix(self) -> list[Charge] | None:
         """Confirmed changes that would close the case, if there are any."""
         play, dossier = self.play, self.play.dossier
-        if play.progress.at_large(play.case.culprits):
+        if play.progress.at_large(play.case.crimes):
             return None
         for fix in (play.latest_fix, *possible_fixes(play.case)):
             if play.progress.may_combine([charge.id for charge in fix]):
                 succeeds = dossier.trial(dossier.fixed(fix)).succeeds
-                if rules.closes(play.progress, play.case.culprits, fix_succeeds=succeeds):
+                if rules.closes(play.progress, play.case.crimes, fix_succeeds=succeeds):
                     return list(fix)
         return None
 

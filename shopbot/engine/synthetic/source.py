@@ -46,6 +46,8 @@ class SyntheticSource:
             tokens = request.max_output_tokens
             text = text[: tokens * CHARACTERS_PER_TOKEN]
             wanted = [_cut(read) for read in wanted[:1]]
+        read = sum(block.tokens for block in request.blocks)
+        tokens = min(tokens + read * request.thinking // 100, request.max_output_tokens)
         queue = BATCH_QUEUE_SECONDS if request.batch else 0
         split = self._send(replace(request, at=request.at + queue))
         speed = traits.uncached_tokens_per_second
@@ -57,6 +59,8 @@ class SyntheticSource:
             output=tokens,
             write_lifetimes=split.writes,
         )
+        if 0 < request.meter_limit < read:
+            usage = Usage.unknown("the meter timed out on a call")
         return Reply(
             usage=usage,
             charge=self._prices.charge(request.model, usage, batch=request.batch),
@@ -78,7 +82,7 @@ class SyntheticSource:
         traits = self._traits(request.model)
         last_cached = request.cached_blocks - 1
         return self._cache.send(
-            request.model,
+            f"{request.model} {request.deployment}",
             [block.text for block in request.blocks],
             {last_cached: request.cache_lifetime} if request.cached_blocks else {},
             minimum_tokens=traits.minimum_cached_tokens,
@@ -100,6 +104,7 @@ def as_request(blocks: Sequence[Block], call: ModelCall, max_output_tokens: int 
         max_output_tokens=max_output_tokens,
         batch=False,
         at=call.at,
+        deployment=call.deployment,
     )
 
 

@@ -16,6 +16,7 @@ COLUMNS = {
     "output_tokens": (),
     "cache_read_tokens": ("cache_read_input_tokens",),
     "cache_write_tokens": ("cache_creation_input_tokens",),
+    "cache_write_1h_tokens": (),
     "conversation_id": ("session_id",),
     "attempt": (),
     "request_id": (),
@@ -24,6 +25,7 @@ COLUMNS = {
 """Each with other names that can mean nothing else."""
 NEEDED = ("timestamp", "model", "input_tokens", "output_tokens")
 COUNTERS = {"input": "input", "write": "cache_write", "read": "cache_read", "output": "output"}
+COUNTERS |= {"write_1h": "cache_write_1h"}
 MOST_NAMES_SHOWN = 30
 
 
@@ -75,13 +77,23 @@ def _select(table: Table, options: Options) -> Selection:
 def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
     beside, has_writes = bool(words["beside"]), bool(words["has_writes"])
     output = reported(c["output"], "output")
-    return Work(model, split(model, c, output, beside=beside, has_writes=has_writes))
+    usage, hour = split(model, c, output, beside=beside, has_writes=has_writes), c["write_1h"] or 0
+    if isinstance(usage.cache_write, int) and usage.cache_write >= hour:
+        lifetimes = {"5m": usage.cache_write - hour, "1h": hour}
+        usage = usage.model_copy(
+            update={"write_lifetimes": {k: n for k, n in lifetimes.items() if n}}
+        )
+    return Work(model, usage)
 
 
 def _input_means(options: Options) -> str:
+    reading = "fresh input only (or give --input-includes-cache)"
     if options.input_includes_cache:
-        return "input_tokens is read as including the cached tokens"
-    return "input_tokens is read as fresh input only (or give --input-includes-cache)"
+        reading = "including the cached tokens"
+    return (
+        f"input_tokens is read as {reading}. Writes are at the five-minute rate, "
+        "except any in cache_write_1h_tokens"
+    )
 
 
 FORMAT = LogFormat("plain", "A plain log", _recognises, _select, _read, _input_means, "beside")
