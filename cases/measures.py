@@ -148,7 +148,9 @@ MEASURES = {
         _per_chat(lambda chat: chat.steps + chat.failed_calls),
     ),
     "restarts_per_chat": Measure(
-        "Fresh starts per chat", Unit.DECIMAL, _per_chat(lambda chat: chat.attempts - 1)
+        "Retries of the whole answer, per chat",
+        Unit.DECIMAL,
+        _per_chat(lambda chat: chat.attempts - 1),
     ),
     "tokens_per_call": Measure(
         "Input and output per [[model call]]",

@@ -179,7 +179,7 @@ def counted_calls(samples: Sequence[Sample]) -> Iterator[Panel]:
     pairs = [
         [(c, counted_twice(c, s.plan.release)) for c in s.trace.calls[:MOST_ROWS]] for s in samples
     ]
-    scale = WIDTH / max(1, *(_size(c.usage.input) + twice for own in pairs for c, twice in own))
+    scale = WIDTH / max([1, *(_size(c.usage.input) + twice for own in pairs for c, twice in own)])
     for sample, own in zip(samples, pairs, strict=True):
         shapes = []
         for number, (call, twice) in enumerate(own):

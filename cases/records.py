@@ -307,7 +307,7 @@ RECORDS = {
     "meter": Record("The meter", _meter),
     "deployments": Record("Sent to", _deployments),
     "attempts": Record("Carrier", _attempts),
-    "price_list": Record("A million", _price_list),
+    "price_list": Record("Per million", _price_list),
     "lost": Record("The log", _lost),
     "coverage": Record("The log", _coverage),
 }

@@ -30,4 +30,4 @@ def _make(dossier: Dossier) -> Summary:
         write_log(Dossier(dossier.case, dossier.world, Runner()), file)
     prices.write_text(dossier.world.prices.model_dump_json())
     summary = summarise(folder, [str(log), f"--prices={prices}"])
-    return summary.model_copy(update={"notes": [SYNTHETIC, *summary.notes]})
+    return summary.model_copy(update={"notes": [SYNTHETIC]})

@@ -68,7 +68,7 @@ class QuestionForm(forms.Form):
     current_to = _day("Current to")
     invoice = _amount("The current window's invoice, in dollars")
     ratified = _amount("Agreed dollars per conversation")
-    alert = _amount("Alert at this multiple (usually 3)")
+    alert = _amount("Alert multiple, if not 3")
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

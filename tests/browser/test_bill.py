@@ -55,6 +55,7 @@ def tour(learner):
     yield "windows"
     learner.tap("Compare them")
     learner.sees("The bill is 4.4")
+    learner.sees("Retries per conversation")
     for days, field in zip((0.5, 2, 1, 1, 0.5), page.get_by_label(": days").all(), strict=True):
         field.fill(str(days))
     page.get_by_label("Its place").nth(1).fill("1")

@@ -1,14 +1,21 @@
 """What each case claims to teach comes out of the engine."""
 
+from datetime import date
 from fractions import Fraction
 
 import pytest
 
 from cases.exhibits import display, panels
-from cases.lab import examine
+from cases.fix_order import by_priority, in_order
+from cases.lab import Outcome, examine
 from cases.pictures import PICTURES
 from cases.records import RECORDS
 from cases.schema import Exhibit
+from costlab.core.diagnosis.diagnosis import Diagnosis, Question
+from costlab.core.diagnosis.periods import Window
+from game import case_logs
+from game.editions import open_edition
+from game.rules import Attempt, Progress
 from shopbot.engine.release import LAYERS, Change
 from tests.support import CAMPAIGN
 
@@ -100,3 +107,44 @@ def test_any_record_or_picture_can_show_a_chat_of_which_the_log_kept_nothing(dos
     assert all(panel.caption for draw in PICTURES.values() for panel in draw([sample, sample]))
     for name in RECORDS:
         assert display(dossier, Exhibit(title="", note="", record=name, chats="all"), 0).heading
+
+
+def test_cooked_books_hide_the_rise_and_the_gate_is_not_fooled(dossiers):
+    dossier = dossiers["cooked-books"]
+    shipped, true = dossier.trial(dossier.shipped), dossier.trial(dossier.repaired)
+    shown = dossier.compare("dashboard_cost", shipped.baseline, shipped.candidate)
+    assert shown.after < shown.before < true.candidate.cost_per_attempted / Fraction(3, 2)
+    tempting = {c.id: examine(dossier, c).at_the_gate for c in dossier.case.charges.values()}
+    verdicts = [tempting[name].verdict for name in ("drop-timeouts", "longer-cache")]
+    assert [shipped.decision.verdict, *verdicts] == ["INCONCLUSIVE", "INVALID", "INCONCLUSIVE"]
+
+
+def test_four_point_four_comes_out_of_its_own_log(dossiers, db):
+    dossier = dossiers["four-point-four"]
+    summary = case_logs.summary_of(open_edition(dossier.case, dossier.world), patience=60)
+    found = Diagnosis(
+        summary,
+        Question(Window.read("2026-11-02..2026-11-08"), Window.read("2026-11-30..2026-12-06")),
+    )
+    assert (found.known_ratio, found.volume_moved) == (pytest.approx(4.4, abs=0.1), False)
+    assert found.factors["prices"] == 1
+    assert list(found.four_factors.values()) == pytest.approx([1.6, 1.5, 1.3, 1.42], abs=0.17)
+    assert found.guards[0].fired_on[0] > date(2026, 11, 22)
+
+
+def test_the_breaker_first_leaves_the_bill_over_three_times_after_two_days(dossiers):
+    dossier = dossiers["four-point-four"]
+    own, best = in_order(dossier, dossier.case.variants["all-four"]), by_priority(dossier)
+    assert own.steps[0].fix.id == "breaker"
+    assert own.bill_on(2) == pytest.approx(3.1, abs=0.15)
+    assert (best.below_on(3), best.steps[-1].bill) == (0.5, 1)
+
+
+def test_a_suspect_who_is_guilty_twice_is_wanted_until_both_are_found(dossiers):
+    case = dossiers["four-point-four"].case
+    found = case.charges["expire-escalations"]
+    progress = Progress(
+        attempts=(Attempt(found.id, found.layer, Outcome.CONFIRMED, False, found.crime),)
+    )
+    assert progress.at_large(case.crimes) == ["pin-model", "retrieval", "agent"]
+    assert "Model again" in case.hints_for("pin-model").where

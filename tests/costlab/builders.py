@@ -3,6 +3,8 @@ from decimal import Decimal
 from costlab.core.cache import PromptCache
 from costlab.core.gate.evidence import CaseResult, Evidence
 from costlab.core.pricing import PriceTable, Rates, total
+from costlab.core.receipt import Tally
+from costlab.core.unknown import Unknown
 from costlab.core.usage import Category, Usage
 
 
@@ -59,3 +61,11 @@ def side(cases=60, cost="0.01", resolved=None, hits=2, eligible=3, profile=20, s
             for number in range(cases)
         ]
     )
+
+
+def totals(summary):
+    """Calls, the four counts and the charge. What is unknown is a string with its lower bound."""
+    tally = Tally(summary.slices)
+    figures = [*(tally.usage[kind] for kind in Category), tally.total]
+    shown = [f">={n.at_least.normalize():f}" if isinstance(n, Unknown) else n for n in figures]
+    return (sum(each.calls for each in summary.slices), *shown)

@@ -77,7 +77,8 @@ def _verdict(d: Diagnosis) -> Iterator[Part]:
         first = d.fixes[0]
         yield f"Start with {first.title.lower()}, at {times(first.factor)}: {ADVICE[first.id]}."
     yield Note(
-        "These factors multiply to the whole change. They are accounting, and not proof of a cause."
+        "These factors multiply to the whole change. They are accounting, and not proof "
+        "of a cause: one change can move two, as when a longer prompt draws a longer answer."
     )
 
 
@@ -236,15 +237,10 @@ def compared(best: Schedule, proposed: Schedule) -> str:
     if best.spent is None or proposed.spent is None:
         return "Give the days for every fix, to see what each order spends."
     least, own = (show(plan.spent, Unit.COUNT) for plan in (best, proposed))
+    told = f"While the fixes are made, that order spends what the baseline would in {own} days."
     if proposed.spent <= best.spent + 1e-9:
-        return (
-            f"That is as good as the order by priority: {own} days of the old bill until the "
-            "last fix lands."
-        )
-    return (
-        f"Until the last fix lands, that order spends {own} days of the old bill. The best "
-        f"spends {least}."
-    )
+        return f"{told} Going by priority does no better."
+    return f"{told} The best spends {least} days' worth."
 
 
 def _fix_order(d: Diagnosis) -> Iterator[Part]:

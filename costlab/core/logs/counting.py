@@ -93,19 +93,15 @@ def _likeness(log: Loaded, prices: Prices) -> str:
     names = log.selection.counters
     n = defaultdict(lambda: "0", {name: f"coalesce(t.{name}, 0)::BIGINT" for name in names})
     cache = f"({n['read']} + {n['write']})"
-    tests = [f"t.{name} IS NULL" for name in names]
-    tests += [f"{cache} > {n['input']}", f"{n['input']} + {n['output']} = 0"]
+    tests = [test for name in names for test in (f"t.{name} IS NULL", f"{n[name]} = 0")]
+    tests += [f"{cache} {sign} {n['input']}" for sign in ">="]
     if "write_1h" in names:
-        tests.append(f"{n['write_5m']} + {n['write_1h']} > {n['write']}")
+        tests += [f"{n['write_5m']} + {n['write_1h']} {sign} {n['write']}" for sign in ">="]
     if "total" in names:
         for parts in (BESIDES_THE_CACHE[:2], BESIDES_THE_CACHE):
             gap = f"{n['total']} - {' - '.join(n[name] for name in parts)}"
             tests += [f"{gap} > 0", *(f"{gap} = {x}" for x in (0, n["read"], n["write"], cache))]
-        tests += [
-            f"{n['input_audio']} > 0",
-            f"{n['input_audio']} > {n['input']} - {cache}",
-            f"{cache} = 0",
-        ]
+        tests.append(f"{n['input_audio']} > {n['input']} - {cache}")
     keys = [" + ".join(f"({test})::BIGINT * {1 << bit}" for bit, test in enumerate(tests))]
     if steps := prices.size_steps:
         for size in (n["input"], f"{n['input']} + {cache}"):

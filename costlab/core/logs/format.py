@@ -66,6 +66,8 @@ def split(
     model: str, c: Counters, output: Count, *, beside: bool, has_writes: bool = False
 ) -> Usage:
     """With `has_writes`, the log has a place for writes, so an empty one is never zero."""
+    if c["input"] is None and c["output"] is None:
+        return Usage.unknown("a call has no usage")
     write = c["write"]
     if write is None and not (has_writes or openai.has_a_write_fee(model)):
         write = 0

@@ -138,7 +138,7 @@ class CsvTable(Table):
 
 
 def _header(head: str) -> tuple[str, int, list[str]]:
-    """The separator, the lines down to the header, and its names. A title can stand above it."""
+    """The separator, the rows down to the header, and its names. A title can stand above it."""
 
     def score(row: list[str]) -> int:
         return sum(any(word in cell.lower() for word in HEADER_WORDS) for cell in row)
@@ -149,7 +149,12 @@ def _header(head: str) -> tuple[str, int, list[str]]:
         for number, line in enumerate(lines, 1)
         for delimiter in DELIMITERS
     ]
-    return max(found, key=lambda each: (score(each[2]), -each[1], len(each[2])))
+    delimiter, number, names = max(found, key=lambda each: (score(each[2]), -each[1], len(each[2])))
+    # DuckDB skips rows, and one row of a title can span several lines.
+    rows = list(csv.reader((line[:10_000] for line in lines[:number]), delimiter=delimiter))
+    if rows[-1] != names:
+        raise InputError("a quote above the header is never closed.")
+    return delimiter, len(rows), names
 
 
 class ParquetTable(Table):
