@@ -7,12 +7,18 @@ from typing import Any
 
 import click
 
-from costlab.cli.log_options import Amount, limit_options, log_options, pairs, read_summary
+from costlab.cli.log_options import (
+    Amount,
+    limit_options,
+    log_options,
+    pairs,
+    read_limits,
+    read_summary,
+)
 from costlab.cli.output import json_option, print_json, print_sections
 from costlab.core.diagnosis import exports, report
 from costlab.core.diagnosis.daily import daily_chart
 from costlab.core.diagnosis.diagnosis import Diagnosis, Question
-from costlab.core.diagnosis.guards import Limits
 from costlab.core.diagnosis.periods import Window, each_day, span
 from costlab.core.document import Part, Section
 from costlab.core.logs.summary import Summary
@@ -51,7 +57,7 @@ def diagnose(baseline: str | None, current: str | None, as_json: bool, **given: 
         _ask_for_windows(summary, as_json=as_json)
         return
     found = Diagnosis(
-        summary, Question(windows[0], windows[1], invoice, days, order, Limits(**given))
+        summary, Question(windows[0], windows[1], invoice, days, order, read_limits(given, summary))
     )
     for kind, path in files.items():
         _write(path, found, kind)
@@ -78,7 +84,10 @@ def counters(as_json: bool, **given: Any) -> None:
     """A log's summary, for the server, which must keep a core for its players."""
     if hasattr(os, "nice"):
         os.nice(10)
-    print_json(read_summary(given, threads=1).model_dump(mode="json"))
+    summary = read_summary(given, threads=1)
+    # Where the server put the price file is no business of the uploader's.
+    read_with = ["PRICES" if w == str(given["price_file"]) else w for w in summary.read_with]
+    print_json(summary.model_dump(mode="json") | {"read_with": read_with})
 
 
 def _days(text: str) -> float:

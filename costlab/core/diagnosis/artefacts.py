@@ -1,5 +1,6 @@
 """The six records that a team keeps after a diagnosis. What only a person can supply is blank."""
 
+import shlex
 from collections.abc import Callable
 
 from costlab.core.diagnosis import report
@@ -24,6 +25,7 @@ def _limit(d: Diagnosis, guard_id: str) -> str:
 
 def _signatures(d: Diagnosis) -> Sheet:
     missing = ([field, BLOCKS[field]] for field in d.missing_fields)
+    windows = ["--baseline", str(d.before.window), "--current", str(d.after.window)]
     return {
         "": [f"Baseline {d.before.window}, current {d.after.window}. Prices: {d.summary.prices}."],
         "Volume": [report.signature_table([d.volume])],
@@ -34,7 +36,7 @@ def _signatures(d: Diagnosis) -> Sheet:
             else "Nothing."
         ],
         "To measure it again": [
-            Code(f"costlab diagnose LOG --baseline {d.before.window} --current {d.after.window}"),
+            Code(shlex.join(["costlab", "diagnose", "LOG", *windows, *d.summary.read_with])),
             *d.summary.notes,
         ],
     }
@@ -163,7 +165,7 @@ def _guards(d: Diagnosis) -> Sheet:
     return {
         "In force": [
             _blank(["Guard", "Limit", "On this log", "Owner", "Alerts go to"], *rows),
-            Code(report.watch_command(limits)),
+            Code(report.watch_command(d)),
         ],
         "Amendment to the decision record": [_blank(["", "Amendment"], *amendment)],
     }

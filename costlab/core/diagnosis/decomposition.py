@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import reduce
 from math import comb, exp, log, prod
+from operator import and_
 
 from costlab.core.diagnosis.periods import Period
 from costlab.core.logs.summary import Slice
@@ -26,8 +28,10 @@ LABELS = {
     "output_per_call": "Output per call",
     "cache_mix": "Use of the cache",
     "prices": "Prices",
+    "unknown": "Gaps in what is known",
 }
 VOLUME = ("calls", "conversations")
+NOT_BEHAVIOUR = (*VOLUME, "unknown")
 NOISE = 1e-13
 """What floating point leaves of a logarithm that should be zero."""
 
@@ -95,41 +99,50 @@ def _borrowing(own: Workload, other: Workload) -> Workload:
     )
 
 
-def covered(period: Period) -> list[Slice]:
-    """The calls of which at least something was counted and priced."""
-    return [s for s in period.slices if s.is_known or any(map(known_part, s.charge.values()))]
-
-
 def workloads(before: Period, after: Period) -> tuple[Workload, Workload] | None:
     """Of the known part of the cost. A count that either window lacks merges into the next."""
     periods = before, after
-    if not all(map(covered, periods)):
-        return None
     has = {
         name: not any(isinstance(getattr(period, name), Unknown) for period in periods)
         for name in ("conversations", "attempts")
     }
-    return _workload(before, **has), _workload(after, **has)
+    old, new = _comparable(before, after)
+    return (_workload(before, old, **has), _workload(after, new, **has)) if old and new else None
 
 
-def _workload(period: Period, *, conversations: bool, attempts: bool) -> Workload:
+def _comparable(*periods: Period) -> list[list[Slice]]:
+    """For each model, the calls that lack the same things, so a gap is not taken for a change."""
+    calls: dict[str, dict[int, Counter[frozenset[str]]]] = defaultdict(lambda: defaultdict(Counter))
+    for side, period in enumerate(periods):
+        for each in period.slices:
+            if each.is_known or any(map(known_part, each.charge.values())):
+                calls[each.listed_as][side][each.unknown_lines] += each.calls
+    chosen = {
+        (model, lines)
+        for model, sides in calls.items()
+        for lines, _ in reduce(and_, sides.values()).most_common(1)
+    }
+    return [[s for s in p.slices if (s.listed_as, s.unknown_lines) in chosen] for p in periods]
+
+
+def _workload(
+    period: Period, slices: list[Slice], *, conversations: bool, attempts: bool
+) -> Workload:
     calls: Counter[str] = Counter()
     tokens: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     paid: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for each in covered(period):
-        calls[each.model] += each.calls
+    for each in slices:
+        calls[each.listed_as] += each.calls
         for kind, (count, money) in _known_lines(each).items():
-            tokens[each.model][kind] += count
-            paid[each.model][kind] += money
+            tokens[each.listed_as][kind] += count
+            paid[each.listed_as][kind] += money
+    made = {model: sum(s.calls for s in period.slices if s.listed_as == model) for model in calls}
     inputs = {
         model: {kind: n for kind, n in own.items() if n and kind not in ("output", "fees")}
         for model, own in tokens.items()
     }
-    total, chats, tries = (
-        calls.total(),
-        known_part(period.conversations),
-        known_part(period.attempts),
-    )
+    total, priced = period.calls, sum(made.values())
+    chats, tries = known_part(period.conversations), known_part(period.attempts)
     counts: dict[str, int | Decimal] = {"calls": total}
     if attempts:
         counts = {
@@ -141,7 +154,7 @@ def _workload(period: Period, *, conversations: bool, attempts: bool) -> Workloa
         counts = {"conversations": chats, "calls_per_conversation": total / chats}
     return Workload(
         {name: float(count) for name, count in counts.items()},
-        {model: n / total for model, n in calls.items()},
+        {model: n / priced for model, n in made.items()},
         {model: sum(inputs[model].values()) / n for model, n in calls.items()},
         {model: tokens[model]["output"] / n for model, n in calls.items()},
         {m: {k: n / sum(own.values()) for k, n in own.items()} for m, own in inputs.items() if own},

@@ -8,7 +8,7 @@ from functools import cached_property
 from math import prod
 
 from costlab.core.diagnosis import decomposition, guards, rule_of_thumb
-from costlab.core.diagnosis.decomposition import LABELS, VOLUME
+from costlab.core.diagnosis.decomposition import LABELS, NOT_BEHAVIOUR
 from costlab.core.diagnosis.fix_order import Fix, Schedule, best_order, schedule
 from costlab.core.diagnosis.guards import Guard, Limits
 from costlab.core.diagnosis.periods import Period, Window, each_day
@@ -85,12 +85,15 @@ class Diagnosis:
     def factors(self) -> dict[str, float]:
         """Of the known part of the cost. Empty if there is none to compare."""
         workloads = decomposition.workloads(*self.periods)
-        return (workloads and decomposition.factors(*workloads)) or {}
+        found = (workloads and decomposition.factors(*workloads)) or {}
+        if found and self.known_ratio and not self.is_whole:
+            found["unknown"] = self.known_ratio / prod(found.values())
+        return found
 
     @property
     def behaviour(self) -> float:
-        """Every factor but the volume."""
-        return prod(factor for name, factor in self.factors.items() if name not in VOLUME)
+        """Every factor that a team can act on."""
+        return prod(factor for name, factor in self.factors.items() if name not in NOT_BEHAVIOUR)
 
     @cached_property
     def volume(self) -> Signature:
@@ -164,6 +167,8 @@ class Diagnosis:
     @property
     def invoice_ratio(self) -> Figure:
         """The invoice over what the log accounts for."""
+        if self.after.window != self.question.current:
+            return Unknown(reason=f"the log has only {self.after.window} of that window")
         return ratio(self.question.invoice, self.after.charge)
 
     @property
@@ -177,7 +182,7 @@ class Diagnosis:
             [
                 Fix(name, LABELS[name], factor, self.question.days.get(name))
                 for name, factor in self.factors.items()
-                if name not in VOLUME and factor >= WORTH_FIXING
+                if name not in NOT_BEHAVIOUR and factor >= WORTH_FIXING
             ]
         )
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from costlab.core.diagnosis import report
 from costlab.core.diagnosis.artefacts import artefacts
+from costlab.core.diagnosis.cautions import cautions
 from costlab.core.diagnosis.daily import daily_costs
 from costlab.core.diagnosis.diagnosis import BLOCKS, Diagnosis, Signature
 from costlab.core.diagnosis.fix_order import Schedule
@@ -54,7 +55,7 @@ def diagnosis_json(d: Diagnosis) -> Json:
         "guards": list(map(guard_json, d.guards)),
         "artefacts": artefacts(d),
         "prices": d.summary.prices,
-        "notes": d.summary.notes,
+        "notes": [*cautions(d), *d.summary.notes],
     }
 
 

@@ -10,8 +10,12 @@ from math import ceil
 
 from costlab.core.diagnosis.periods import Period
 from costlab.core.gate.decision import Bound, holds
+from costlab.core.logs.summary import Summary
+from costlab.core.pricing import Prices, Quote, Work
+from costlab.core.schema import InputError
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Figure, Unknown, as_decimal, exact, ratio, upper_bound
+from costlab.core.usage import Usage
 
 USUAL_ALERT = Decimal(3)
 SHARE_MARGIN = Fraction(15, 100)
@@ -54,6 +58,20 @@ class Limits:
             if value and getattr(self, name) is None
         }
         return replace(self, top_models=top_models, **gaps)  # type: ignore[arg-type]
+
+
+def spellings(models: Sequence[str], summary: Summary, prices: Prices) -> tuple[str, ...]:
+    """The log's own names for these. A slip in one must not pass as a model that is never used."""
+    found: list[str] = []
+    for model in models:
+        quote = prices.quote(Work(model, Usage.total([])))
+        listed = {s.listed_as for s in summary.slices if s.model.lower() == model.lower()}
+        if isinstance(quote, Quote):
+            listed.add(quote.listed_as)
+        if not listed:
+            raise InputError(f"Neither the log nor the price list has a model {model!r:.80}.")
+        found += [each.model for each in summary.slices if each.listed_as in listed] or [model]
+    return tuple(dict.fromkeys(found))
 
 
 @dataclass(frozen=True)

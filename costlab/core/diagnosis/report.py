@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
 from costlab.core.diagnosis import rule_of_thumb
+from costlab.core.diagnosis.cautions import cautions
 from costlab.core.diagnosis.daily import daily_chart
 from costlab.core.diagnosis.decomposition import LABELS, VOLUME
 from costlab.core.diagnosis.diagnosis import BLOCKS, STRUCTURAL_GAP, Diagnosis, Signature
 from costlab.core.diagnosis.fix_order import Schedule
-from costlab.core.diagnosis.guards import Guard, Limits
+from costlab.core.diagnosis.guards import Guard
 from costlab.core.document import Bars, Code, Column, Columns, Note, Part, Section, Table
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Figure, Unknown, difference
@@ -67,8 +68,9 @@ def _verdict(d: Diagnosis) -> Iterator[Part]:
         )
     if not d.is_whole:
         yield Note(coverage(d), is_warning=True)
+    yield from (Note(text, is_warning=True) for text in cautions(d))
     if not d.factors:
-        yield "One window has no cost, or none that is known, so there is no ratio to split."
+        yield "The windows have no calls with a cost that can be compared, so there is no split."
         return
     if not d.volume_moved:
         yield f"{d.volume.title} barely moved, so any change is in what each one costs."
@@ -122,10 +124,6 @@ def _windows(d: Diagnosis) -> Iterator[Part]:
             row("Per conversation", Unit.MONEY, (p.cost_per_conversation for p in d.periods)),
         ],
     )
-    if (d.before.window, d.after.window) != (d.question.baseline, d.question.current):
-        yield Note("A window ran past the end of the log, and was cut to fit it.")
-    if d.before.days.keys() & d.after.days.keys():
-        yield Note("The windows overlap, which makes any change look smaller.", is_warning=True)
 
 
 def signature_table(signatures: Iterable[Signature]) -> Table:
@@ -180,7 +178,8 @@ def invoice_gap(d: Diagnosis) -> Part:
         f"{show(charge, Unit.MONEY)}."
     )
     if d.gap_is_structural is None:
-        return Note(f"{told} They cannot be compared.", is_warning=True)
+        why = f", as {d.invoice_ratio.reason}" if isinstance(d.invoice_ratio, Unknown) else ""
+        return Note(f"{told} They cannot be compared{why}.", is_warning=True)
     gap = f"{told} The gap is {show(difference(d.invoice_ratio, 1), Unit.INCREASE)}"
     if not d.gap_is_structural:
         return f"{gap}, so the log explains the invoice."
@@ -282,11 +281,12 @@ def _guards(d: Diagnosis) -> Iterator[Part]:
         "A limit that you did not give is set from the baseline. A daily alert misses a rise that "
         "stays under it, which is why a release needs a gate too."
     )
-    yield from ("As a daily job, which fails when a guard fires:", Code(watch_command(d.limits)))
+    yield from ("As a daily job, which fails when a guard fires:", Code(watch_command(d)))
 
 
-def watch_command(limits: Limits) -> str:
-    words = ["costlab", "watch", "LOG", "--window", "yesterday"]
+def watch_command(d: Diagnosis) -> str:
+    limits = d.limits
+    words = ["costlab", "watch", "LOG", "--window", "yesterday", *d.summary.read_with]
     for name, value in vars(limits).items():
         if name == "top_models":
             words += [word for m in value if limits.top_share for word in ("--top-model", m)]

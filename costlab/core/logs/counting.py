@@ -46,10 +46,12 @@ def count(
     for log in logs:
         for row in _sums(database, log, prices):
             each = _priced(log, row, prices)
-            alike[each.day, each.model, each.is_known, each.rates].append(each)
+            alike[each.day, each.model, each.listed_as, each.unknown_lines, each.rates].append(each)
             if each.day:
                 day = days[each.day]
                 day["calls"] += each.calls
+                day["first_minute"] = min(day.get("first_minute", 1440), row["minute"] % 1440)
+                day["last_minute"] = max(day.get("last_minute", 0), row["last_minute"] % 1440)
                 day["filled"].update({field: row[f"with_{field}"] for field in FIELDS})
                 quick = [ms for ms in (day.get("fastest_ms"), row["fastest_ms"]) if ms is not None]
                 day["fastest_ms"] = min(quick, default=None)
@@ -77,7 +79,8 @@ def _sums(database: DuckDBPyConnection, log: Loaded, prices: Prices) -> list[dic
     sums += [f"count({column}) AS with_{field}" for field, column in FIELDS.items()]
     found = _rows(
         database,
-        f"""SELECT min(minute) AS minute, {", ".join(["model", *s.words, *sums])},
+        f"""SELECT min(minute) AS minute, max(minute) AS last_minute,
+            {", ".join(["model", *s.words, *sums])},
             count(*) AS calls, min(CASE WHEN read = 0 AND output > 0 THEN ms END) AS fastest_ms
         FROM {log.table} t
         GROUP BY t.minute // {minutes}, {", ".join(["model", *s.words])}, {_likeness(log, prices)}
@@ -124,6 +127,7 @@ def _priced(log: Loaded, row: dict[str, Any], prices: Prices) -> Slice:
     return Slice.model_construct(
         day=at and at.date(),
         model=work.model,
+        listed_as=quote.listed_as if isinstance(quote, Quote) else work.model,
         calls=work.calls,
         usage=work.usage,
         charge=pricing.charge(work, quote),
@@ -169,10 +173,12 @@ def _count_conversations(
             FROM (
                 SELECT first AS day, NULL AS before, calls, tokens FROM spans WHERE first = last
                 UNION ALL
-                SELECT day, lag(day) OVER (PARTITION BY key ORDER BY day), calls, tokens FROM (
+                SELECT day, lag(day) OVER so_far, sum(calls) OVER so_far, sum(tokens) OVER so_far
+                FROM (
                     SELECT {key} AS key, day, count(*) AS calls, sum(tokens)::BIGINT AS tokens
-                    FROM {calls} AND {key} IN (SELECT key FROM spans WHERE first < last) GROUP
-                        BY ALL)
+                    FROM {calls} AND {key} IN (SELECT key FROM spans WHERE first < last)
+                    GROUP BY ALL)
+                WINDOW so_far AS (PARTITION BY key ORDER BY day)
             ) GROUP BY ALL ORDER BY ALL""",
         ):
             day = days[_date(row["day"])]

@@ -130,6 +130,15 @@ def _remove_repeats(database: DuckDBPyConnection, loaded: Loaded) -> list[str]:
         SELECT id FROM {table} WHERE id NOT NULL GROUP BY id HAVING count(*) > 1""")
     if not database.execute("FROM repeated LIMIT 1").fetchall():
         return []
+    for column in loaded.format.same_in_a_repeat:
+        clashes = f"""
+            SELECT id FROM {table} SEMI JOIN repeated USING (id)
+            GROUP BY id HAVING min({column}) <> max({column}) LIMIT 1"""
+        if database.execute(clashes).fetchall():
+            raise InputError(
+                f"Rows with one request_id differ in their {column}, so they may not be one call. "
+                "Give each call its own id, or remove the column to count every row."
+            )
     finished = "finished::INTEGER" if "finished" in loaded.selection.words else "0"
     rank = f"(coalesce(output::BIGINT + 1, 0) * 2 + {finished} << 32) - rowid"
     repeats = f"""rowid IN (

@@ -21,6 +21,10 @@ CREATE MACRO typed_count(v, name) AS CASE
         THEN regexp_extract(v, '\d+')::UINTEGER
     WHEN regexp_full_match(trim(v), '[1-9]\d{0,2}(,\d\d)?([,._''\x{2019}\pZ]\d{3}){1,2}([.,]00?)?')
         THEN regexp_replace(regexp_replace(trim(v), '[.,]00?$', ''), '\D', '', 'g')::UINTEGER
+    -- With fewer decimals than its exponent, a spreadsheet has rounded it.
+    WHEN strlen(regexp_extract(v, '^\d[.,](\d+)[eE]', 1))
+        >= try_cast(regexp_extract(v, '^\d[.,]\d+[eE]\+?(\d+)$', 1) AS INTEGER)
+        THEN whole(replace(v, ',', '.')::DOUBLE, name)
     WHEN NOT blank(v) THEN refuse('count', name, v) END;
 CREATE MACRO typed_amount(v, name) AS coalesce(
     try_cast(regexp_replace(v, '[,.](\d{3})([.,]\d*)$', '\1\2').replace(',', '.') AS FLOAT),

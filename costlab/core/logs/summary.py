@@ -17,10 +17,12 @@ class KeyRates(NamedTuple):
 
 
 class Slice(Frozen):
-    """One model's calls on one day. Those whose cost is known are apart from the rest."""
+    """One model's calls on one day. Those that differ in what is unknown are apart."""
 
     day: date | None
     model: str
+    listed_as: str
+    """The same for every spelling of the model."""
     calls: int
     usage: Usage
     charge: pricing.Charge
@@ -30,9 +32,16 @@ class Slice(Frozen):
     def is_known(self) -> bool:
         return not isinstance(pricing.total(self.charge), Unknown)
 
+    @property
+    def unknown_lines(self) -> frozenset[str]:
+        lines = {} if self.is_known else self.charge
+        return frozenset(line for line, money in lines.items() if isinstance(money, Unknown))
+
 
 class Day(Frozen):
     calls: int = 0
+    first_minute: int
+    last_minute: int
     filled: dict[str, int] = {}
     """How many of its calls have each field."""
     conversations: list[tuple[date | None, int]] = []
@@ -40,7 +49,7 @@ class Day(Frozen):
     attempts: list[tuple[date | None, int]] = []
     most_calls: int | None = None
     most_tokens: int | None = None
-    """Both are of one conversation."""
+    """Both are of one conversation, from its start to the end of this day."""
     fastest_ms: float | None = None
     """Of the calls that read nothing from the cache."""
 
@@ -51,3 +60,5 @@ class Summary(Frozen):
     slices: list[Slice]
     days: dict[date, Day]
     notes: list[str]
+    read_with: list[str] = []
+    """The options that a command needs to read the log in the same way."""

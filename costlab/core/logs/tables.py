@@ -42,6 +42,13 @@ class Table(ABC):
             raise InputError(f"{own[0]!r} and {own[1]!r} both look like {name}. Rename one.")
         return own[0] if own else None
 
+    def is_list(self, key: str) -> bool:
+        return False
+
+    def wrapper(self, *keys: str) -> str:
+        """The first of these that holds the records, if any does."""
+        return next(filter(self.is_list, keys), "")
+
     @abstractmethod
     def rows(self, wanted: Mapping[str, str], within: str = "") -> str:
         """A query for these columns, each of a type. One that the file lacks is NULL."""
@@ -130,11 +137,25 @@ class CsvTable(Table):
                 parallel = true, nullstr = chr(1), max_line_size = {LARGEST_RECORD_BYTES // 4},
                 columns = {{{columns}}})
             WHERE CASE
+                {self._swallowed_rows([at[n] for n in at if wanted[n] == COUNT], last)}
                 WHEN strlen({at[first]}) < 3 OR {at[first]} IS NULL OR c{last} IS NULL THEN CASE
                     WHEN trim(concat({", ".join(at.values())}), ' \t\x1a') = '' THEN false
                     WHEN c{last} IS NULL THEN refuse('short', '', {row}) ELSE true END
                 WHEN c{spare} <> '' THEN refuse('long', '', c{spare})
                 ELSE NOT ends_with({at[first]}, {sql.text(str(own[first]))}) END"""
+
+    def _swallowed_rows(self, counts: list[str], last: int) -> str:
+        """A stray quote shows as a cell that holds a line with counts where a row has them."""
+        columns, between = [f"c{n}" for n in range(last + 1)], re.escape(self._delimiter)
+        cells = dict.fromkeys(columns, rf"[^\n{between}]*") | dict.fromkeys(counts, r"[\d. ]*")
+        cells |= dict.fromkeys(counts[:1], r" *\d[\d. ]*")
+        row = sql.text(rf"\n({between.join(cells.values())})")
+        return " ".join(
+            f"WHEN CASE WHEN contains({c}, chr(10)) THEN regexp_matches({c}, {row}) END "
+            f"THEN refuse('quote', '', regexp_extract({c}, {row}, 1))"
+            for c in columns
+            if c not in counts
+        )
 
 
 def _header(head: str) -> tuple[str, int, list[str]]:

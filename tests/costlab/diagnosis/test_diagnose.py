@@ -244,3 +244,60 @@ def test_a_guard_that_cannot_be_evaluated_or_has_no_data_does_not_pass(run):
     }.items():
         with pytest.raises(InputError, match=message):
             run("watch", log(), *arguments)
+
+
+def test_a_new_spelling_of_a_model_is_not_a_choice_of_model(run, diagnose):
+    rows = log(model="M", output_tokens=500)
+    found = diagnose(rows)
+    assert found["factors"]["output_per_call"] == pytest.approx(found["cost_ratio"])
+    result = run("watch", rows, "--top-model", "M", "--top-share", "0.5", "--json")
+    assert len(json.loads(result.stdout)["guards"][0]["fired_on"]) == 6
+
+
+@pytest.mark.parametrize("gap", [{"model": "mystery"}, {"output_tokens": None}])
+def test_a_gap_in_one_window_is_not_blamed_on_a_driver(diagnose, gap):
+    rows = [row | gap if n < 6 else row for n, row in enumerate(log())]
+    found = diagnose(rows)
+    factors = found["known_part"]["factors"]
+    assert factors.pop("unknown") == pytest.approx(found["known_part"]["cost_ratio"])
+    assert (list(factors.values()), found["fix_order"]) == (pytest.approx([1] * len(factors)), [])
+
+
+def test_a_cap_does_not_start_again_at_midnight(run):
+    rows = [row for day in (1, 2) for row in day_of(day, 1, calls=3, conversation_id="long")]
+    [guard] = json.loads(run("watch", rows, "--loop-cap", 4, "--json").stdout)["guards"]
+    assert guard["fired_on"] == ["2027-01-02"]
+
+
+def test_suggested_commands_read_the_log_in_the_same_way(diagnose):
+    records = diagnose(log(), "--input-includes-cache", "--column", "latency_ms=latency_ms")
+    for name in ("guards", "signatures"):
+        assert (
+            "p.toml --column latency_ms=latency_ms --input-includes-cache"
+            in records["artefacts"][name]
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--baseline", "2027-01-04"], "cannot set the cost guard: no price for mystery"),
+        (["--top-model", "mytsery", "--top-share", "0.1"], "has a model 'mytsery'"),
+        (["--top-model", "m", "--ratified", 1], "needs --top-share"),
+        (
+            ["--loop-cap", 9, "--window", "2027-01-05..2027-01-09"],
+            "has only 2027-01-05..2027-01-06",
+        ),
+    ],
+)
+def test_a_guard_that_was_asked_for_is_never_left_out(run, arguments, message):
+    with pytest.raises(InputError, match=message):
+        run("watch", log(model="mystery"), *arguments)
+
+
+def test_a_window_that_the_log_does_not_fill_is_told(diagnose):
+    rows = log() + day_of(7, timestamp="2027-01-07T02:05:00Z")
+    found = diagnose(rows, "--current", "2027-01-04..2027-01-09", "--invoice", 9)
+    assert found["invoice"]["ratio"] is None
+    assert "was cut to 2027-01-04..2027-01-07" in found["notes"][0]
+    assert "ends at 02:05 UTC on 2027-01-07" in found["notes"][1]

@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from costlab.core.logs import sql
 from costlab.core.logs.format import LogFormat, Options, Selection, milliseconds, remove, split
-from costlab.core.logs.tables import JSON, TEXT, JsonTable, Table
+from costlab.core.logs.tables import JSON, TEXT, Table
 from costlab.core.pricing import Work
 from costlab.core.responses.format import Counters, reported
 from costlab.core.responses.openai import is_claude
@@ -33,12 +33,8 @@ TEXTS = ("id", "traceId", "sessionId", "type", "startTime", "endTime", "model", 
 
 
 def _select(table: Table, options: Options) -> Selection:
-    lists = (
-        key
-        for key in ("observations", "data")
-        if isinstance(table, JsonTable) and table.is_list(key)
-    )
-    rows = table.rows(dict.fromkeys(TEXTS, TEXT) | {"usageDetails": JSON}, next(lists, ""))
+    within = table.wrapper("observations", "data")
+    rows = table.rows(dict.fromkeys(TEXTS, TEXT) | {"usageDetails": JSON}, within)
     paths = sql.texts(f'$."{key}"' for key in ALL_KEYS)
     places = {
         name: (f"found[{ALL_KEYS.index(key) + 1}]" for key in keys) for name, keys in KEYS.items()

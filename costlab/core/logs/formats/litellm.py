@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from costlab.core.logs import sql
 from costlab.core.logs.format import LogFormat, Options, Selection, milliseconds, remove
-from costlab.core.logs.tables import COUNT, JSON, TEXT, JsonTable, Table
+from costlab.core.logs.tables import COUNT, JSON, TEXT, Table
 from costlab.core.pricing import Work
 from costlab.core.responses.calls import read_usage
 from costlab.core.responses.format import Counters, Response
@@ -15,13 +15,21 @@ from costlab.core.responses.openai import CHAT
 from costlab.core.usage import Usage
 
 OWN_COUNTERS = {name: CHAT.counters[name][0] for name in ("input", "output", "total")}
+LIFETIMES = ("5m", "1h")
+IN_USAGE = {name: CHAT.counters[name] for name in ("write", "read", "input_audio", "output_audio")}
+IN_USAGE |= {
+    f"write_{t}": (
+        f"prompt_tokens_details.cache_creation_token_details.ephemeral_{t}_input_tokens",
+    )
+    for t in LIFETIMES
+}
 IN_METADATA = {
     name: [
         f"$.{holder}.{path}"
         for holder in ("usage_object", "additional_usage_values")
-        for path in CHAT.counters[name]
+        for path in paths
     ]
-    for name in ("write", "read", "input_audio", "output_audio")
+    for name, paths in IN_USAGE.items()
 }
 PATHS = [path for paths in IN_METADATA.values() for path in paths]
 TEXTS = (
@@ -37,8 +45,7 @@ TEXTS = (
 
 def _select(table: Table, options: Options) -> Selection:
     wanted = dict.fromkeys(TEXTS, TEXT) | dict.fromkeys(OWN_COUNTERS.values(), COUNT)
-    within = "data" if isinstance(table, JsonTable) and table.is_list("data") else ""
-    rows = table.rows(wanted | {"metadata": JSON}, within)
+    rows = table.rows(wanted | {"metadata": JSON}, table.wrapper("data"))
     found = f"json_extract_string(nullif(metadata, ''), {sql.texts(PATHS)})"
     cached = {
         name: sql.first_of(f"found[{PATHS.index(path) + 1}]" for path in paths)
@@ -63,6 +70,9 @@ def _select(table: Table, options: Options) -> Selection:
 def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
     seller = str(words["seller"] or "")
     [work] = read_usage(CHAT, Response(CHAT.body_with(c)), model.removeprefix(f"{seller}/")).works
+    lifetimes = {each: n for each in LIFETIMES if (n := c[f"write_{each}"])}
+    if sum(lifetimes.values()) == work.usage.cache_write:
+        work = replace(work, usage=work.usage.model_copy(update={"write_lifetimes": lifetimes}))
     if not (c["input"] or c["output"]):
         work = replace(work, usage=Usage.unknown("LiteLLM writes zeros for a call that failed"))
     return replace(work, seller=seller or None)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from duckdb import DuckDBPyConnection
+
 from costlab.core.logs import sql
 from costlab.core.logs.format import LogFormat, Options, Selection, split
 from costlab.core.logs.tables import COUNT, TEXT, JsonTable, Table
@@ -14,8 +16,8 @@ COLUMNS = {
     "model": (),
     "input_tokens": (),
     "output_tokens": (),
-    "cache_read_tokens": ("cache_read_input_tokens",),
-    "cache_write_tokens": ("cache_creation_input_tokens",),
+    "cache_read_tokens": ("cache_read_input_tokens", "cache_read"),
+    "cache_write_tokens": ("cache_creation_input_tokens", "cache_creation_tokens", "cache_write"),
     "cache_write_1h_tokens": (),
     "conversation_id": ("session_id",),
     "attempt": (),
@@ -58,8 +60,9 @@ def _own_names(table: Table, options: Options) -> dict[str, str]:
 def _select(table: Table, options: Options) -> Selection:
     own = _own_names(table, options)
     cell = {field: sql.name(name) for field, name in own.items()}
+    wanted = {name: COUNT if field.endswith("_tokens") else TEXT for field, name in own.items()}
     return Selection(
-        source=table.rows({n: COUNT if f.endswith("_tokens") else TEXT for f, n in own.items()}),
+        source=table.rows(wanted, table.wrapper(*table.names[:1])),
         time=cell["timestamp"],
         model=cell["model"],
         counters={name: cell[f"{field}_tokens"] for name, field in COUNTERS.items()},
@@ -96,4 +99,22 @@ def _input_means(options: Options) -> str:
     )
 
 
-FORMAT = LogFormat("plain", "A plain log", _recognises, _select, _read, _input_means, "beside")
+def _tidy(database: DuckDBPyConnection, table: str) -> list[str]:
+    if database.execute(f"FROM {table} WHERE minute IS NULL AND blank(model) LIMIT 1").fetchall():
+        raise InputError(
+            "A row has neither a time nor a model, as a total or a row of units has. Remove it."
+        )
+    return []
+
+
+FORMAT = LogFormat(
+    "plain",
+    "A plain log",
+    _recognises,
+    _select,
+    _read,
+    _input_means,
+    "beside",
+    _tidy,
+    same_in_a_repeat=("model", "input", "conversation", "attempt"),
+)
