@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -87,7 +88,7 @@ def _inline(value: Any) -> str:
             for p in value.split("\n")
         )
         return '"""\n' + "\n".join(" \\\n".join(paragraph) for paragraph in lines) + '"""'
-    return str(value) if isinstance(value, Decimal) else _quoted(value)
+    return str(value) if isinstance(value, Decimal | date) else _quoted(value)
 
 
 def _quoted(value: object) -> str:

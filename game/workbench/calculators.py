@@ -108,7 +108,7 @@ FIXES = {
     "tokens": "Trim the prompt",
     "tier": "Restore routing",
     "cache": "Mend the cache",
-    "retries": "Add a breaker",
+    "retries": "Cap the retries",
 }
 
 

@@ -29,7 +29,7 @@ def test_the_board_shows_progress_and_suggests_what_is_next(new_player):
     player.solve()
     player.post("open/", start_over="")
     page = player.read("/cases/")
-    assert (main_button(page), "1 of 5 closed" in page) == ("Take The Bargain", True)
+    assert (main_button(page), "1 of 7 closed" in page) == ("Take The Bargain", True)
 
 
 def test_the_notebook_holds_only_what_the_player_has_earned(player, new_player, dossier):
@@ -62,8 +62,8 @@ def test_a_bad_code_gets_a_message(db, client, query):
 
 
 def test_a_full_queue_of_cold_cases_refuses_only_new_codes(db, client, monkeypatch):
-    monkeypatch.setattr(cold_cases, "_jobs", {})
-    monkeypatch.setattr(cold_cases._backroom, "start", lambda *_: Future())
+    monkeypatch.setattr(cold_cases._backroom, "_kept", {})
+    monkeypatch.setattr(cold_cases._backroom, "do", lambda *_: Future())
     statuses = [client.get(f"/cases/cold-h9000{n:02}/").status_code for n in (*range(11), 0)]
     assert statuses == [200] * 10 + [429, 200]
 
@@ -125,4 +125,4 @@ def test_a_game_outlives_its_case_file(shelve, client):
 def test_a_broken_campaign_file_costs_only_its_own_case(db, client, fixtures):
     replace_in(fixtures / f"cases/{CASE}.toml", "[story]", "[story")
     assert client.get("/").status_code == 200
-    assert "0 of 4 closed" in client.get("/cases/").text
+    assert "0 of 6 closed" in client.get("/cases/").text

@@ -41,6 +41,8 @@ class Selection:
     """Anything else that decides the rule or the price. Each has few different values."""
     more: Mapping[str, str] = field(default_factory=dict)
     """Columns for the format's own `tidy`."""
+    cells: Mapping[str, str] = field(default_factory=dict)
+    """Worked out once, for the other fields to name. A macro would do so at each mention."""
     id: str = NO_KEY
     conversation: str = NO_KEY
     attempt: str = NO_KEY

@@ -114,12 +114,13 @@ def _query(s: Selection, batch: int, options: Options) -> str:
         **s.more,
     }
     named = ", ".join(f"{value} AS {name}" for name, value in columns.items())
+    cells = "".join(f", {value} AS {name}" for name, value in s.cells.items())
     return f"""
         SELECT * EXCLUDE (time, usual), {batch}::INTEGER AS batch,
             CASE WHEN usual IS NULL THEN its_hour(time) END AS hour,
             coalesce(usual, CASE WHEN NOT blank(time) THEN its_minutes(time) END) AS minute
         FROM (SELECT {named}, {s.time} AS time, usual_minute({s.time}) AS usual
-            FROM ({s.source}))"""
+            FROM (SELECT *{cells} FROM ({s.source})))"""
 
 
 def _remove_repeats(database: DuckDBPyConnection, loaded: Loaded) -> list[str]:
@@ -127,7 +128,8 @@ def _remove_repeats(database: DuckDBPyConnection, loaded: Loaded) -> list[str]:
     table = loaded.table
     database.execute(f"""
         CREATE OR REPLACE TABLE repeated AS
-        SELECT id FROM {table} WHERE id NOT NULL GROUP BY id HAVING count(*) > 1""")
+        SELECT DISTINCT id FROM {table} WHERE id NOT NULL QUALIFY id = lag(id) OVER (ORDER BY
+            id)""")
     if not database.execute("FROM repeated LIMIT 1").fetchall():
         return []
     for column in loaded.format.same_in_a_repeat:

@@ -52,9 +52,8 @@ def _select(table: Table, options: Options) -> Selection:
         source=f"SELECT *, CASE WHEN {settled} THEN NULL ELSE {body} END AS body FROM {lines}",
         time="timestamp",
         model="CASE WHEN contains(modelId, '/') THEN split_part(modelId, '/', -1) ELSE modelId END",
-        counters={
-            name: f"whole({sql.first_of(at)}, '{name} tokens')" for name, at in counters.items()
-        },
+        cells={f"raw_{name}": sql.first_of(at) for name, at in counters.items()},
+        counters={name: f"whole(raw_{name}, '{name} tokens')" for name in counters},
         id="key(requestId)",
         conversation=f"key({sql.first_of(f'requestMetadata.{key}' for key in CONVERSATION_KEYS)})",
     )

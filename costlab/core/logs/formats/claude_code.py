@@ -46,7 +46,8 @@ def _select(table: Table, options: Options) -> Selection:
             WHERE m.usage IS NOT NULL""",
         time="timestamp",
         model="m.model",
-        counters={name: f"whole(m.usage.{path}, '{path}')" for name, path in PATHS.items()},
+        cells={f"raw_{name}": f"m.usage.{path}" for name, path in PATHS.items()},
+        counters={name: f"whole(raw_{name}, '{path}')" for name, path in PATHS.items()},
         words={
             "terms": "concat(" + ", ',', ".join(f"m.usage.{term}" for term in TERMS) + ")",
             "finished": "m.stop_reason IS NOT NULL",

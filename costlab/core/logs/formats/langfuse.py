@@ -45,9 +45,8 @@ def _select(table: Table, options: Options) -> Selection:
             FROM ({rows})""",
         time="startTime",
         model="coalesce(nullif(model, ''), providedModelName)",
-        counters={
-            n: f"typed_count({sql.first_of(at)}, 'usageDetails')" for n, at in places.items()
-        },
+        cells={f"raw_{name}": sql.first_of(at) for name, at in places.items()},
+        counters={name: f"typed_count(raw_{name}, 'usageDetails')" for name in places},
         more={"is_call": "coalesce(upper(type) IN ('GENERATION', 'EMBEDDING'), true)"},
         id="typed_key(id)",
         conversation="coalesce(typed_key(sessionId), typed_key(traceId))",

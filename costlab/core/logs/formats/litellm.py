@@ -55,8 +55,8 @@ def _select(table: Table, options: Options) -> Selection:
         source=f"SELECT *, {found} AS found FROM ({rows})",
         time="startTime",
         model="model",
-        counters=OWN_COUNTERS
-        | {name: f"typed_count({at}, 'metadata')" for name, at in cached.items()},
+        cells={f"raw_{name}": at for name, at in cached.items()},
+        counters=OWN_COUNTERS | {name: f"typed_count(raw_{name}, 'metadata')" for name in cached},
         words={"seller": "custom_llm_provider"},
         more={
             "from_cache": "lower(cache_hit) IN ('true', 't') OR contains(request_id, '_cache_hit')"

@@ -80,10 +80,10 @@ def _select(table: Table, options: Options) -> Selection:
     return Selection(
         source=_spans(table),
         time="start",
-        model=_attribute(MODEL),
-        counters={
-            n: f"typed_count({_attribute(keys)}, '{keys[0]}')" for n, keys in COUNTERS.items()
-        },
+        model="raw_model",
+        cells={f"raw_{name}": _attribute(keys) for name, keys in COUNTERS.items()}
+        | {"raw_model": _attribute(MODEL), "raw_conversation": _attribute(CONVERSATION)},
+        counters={n: f"typed_count(raw_{n}, '{keys[0]}')" for n, keys in COUNTERS.items()},
         words={
             "on_bedrock": f"coalesce({_attribute(PROVIDER)} ~ '(?i).*(aws|bedrock).*', false)",
             "beside": "false",
@@ -95,7 +95,7 @@ def _select(table: Table, options: Options) -> Selection:
             "is_call": f"coalesce({_attribute(KIND)} IN {CALL_KINDS}, false)",
         },
         id="CASE WHEN span <> '' THEN hash(trace, span) END",
-        conversation=f"key({_attribute(CONVERSATION)})",
+        conversation="key(raw_conversation)",
         milliseconds="ms",
     )
 
