@@ -23,6 +23,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.campaign
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.logs
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
 
 install: .venv/installed
 

@@ -2,7 +2,6 @@
 
 import os
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +15,7 @@ from costlab.cli.log_options import (
     read_summary,
 )
 from costlab.cli.output import json_option, print_json, print_sections
+from costlab.cli.report_files import STANDARD_OUTPUT, check_outputs, output_file, write
 from costlab.core.diagnosis import exports, report
 from costlab.core.diagnosis.daily import daily_chart
 from costlab.core.diagnosis.diagnosis import Diagnosis, Question
@@ -24,7 +24,6 @@ from costlab.core.document import Part, Section
 from costlab.core.logs.summary import Summary
 from costlab.core.schema import InputError
 
-output_file = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
 SHORTEST_FIX_DAYS = Decimal("0.01")
 
 
@@ -51,7 +50,7 @@ def diagnose(baseline: str | None, current: str | None, as_json: bool, **given: 
     days = {name: _days(text) for name, text in pairs(given.pop("days"), "--days").items()}
     if len(windows) == 1 or (files and not windows):
         raise InputError("Give both --baseline and --current. With neither, it shows the days.")
-    _check_outputs(files, given["paths"], as_json=as_json)
+    check_outputs(files.values(), [*given["paths"], given["price_file"]], as_json=as_json)
     summary = read_summary(given)
     if not windows:
         _ask_for_windows(summary, as_json=as_json)
@@ -60,10 +59,10 @@ def diagnose(baseline: str | None, current: str | None, as_json: bool, **given: 
         summary, Question(windows[0], windows[1], invoice, days, order, read_limits(given, summary))
     )
     for kind, path in files.items():
-        _write(path, found, kind)
+        write(path, _report(found, kind))
     if as_json:
         print_json(exports.diagnosis_json(found))
-    elif Path("-") not in files.values():
+    elif STANDARD_OUTPUT not in files.values():
         print_sections(report.sections(found))
         if found.best.spent is None:
             click.echo(
@@ -94,13 +93,6 @@ def _days(text: str) -> float:
     return float(max(Amount(10_000).convert(text, None, None), SHORTEST_FIX_DAYS))
 
 
-def _check_outputs(files: dict[str, Path], logs: tuple[Path, ...], *, as_json: bool) -> None:
-    if list(files.values()).count(Path("-")) + as_json > 1:
-        raise InputError("Only one kind of output can go to standard output.")
-    if clash := {path.resolve() for path in files.values()} & {path.resolve() for path in logs}:
-        raise InputError(f"{clash.pop().name} is the log itself. Write the report to another file.")
-
-
 def _ask_for_windows(summary: Summary, *, as_json: bool) -> None:
     question = (
         f"The log covers {span(summary)}. Choose the baseline yourself: the days that the "
@@ -114,15 +106,9 @@ def _ask_for_windows(summary: Summary, *, as_json: bool) -> None:
         print_sections([Section("days", "Which days should be compared?", parts)])
 
 
-def _write(path: Path, found: Diagnosis, kind: str) -> None:
-    if kind == "html":
-        from costlab.site.standalone import html
+def _report(found: Diagnosis, kind: str) -> str:
+    if kind == "markdown":
+        return exports.markdown(found)
+    from costlab.site.standalone import html
 
-        text = html(found)
-    else:
-        text = exports.markdown(found)
-    try:
-        with click.open_file(path, "w", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    return html(found)

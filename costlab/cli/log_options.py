@@ -54,7 +54,7 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _saved(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> list[Path]:
+def saved(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> list[Path]:
     """A log is read more than once, so what comes down a pipe is saved first."""
     files = list(paths)
     for number, path in enumerate(paths):
@@ -72,7 +72,7 @@ log_options = together(
         nargs=-1,
         required=True,
         type=click.Path(path_type=Path, allow_dash=True),
-        callback=_saved,
+        callback=saved,
     ),
     click.option("--prices", "price_file", type=click.Path(path_type=Path), help="Your own rates."),
     click.option("--format", "format_name", default="", help="If it cannot be worked out."),

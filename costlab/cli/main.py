@@ -12,6 +12,7 @@ COMMANDS = {
     "chat": "shopbot.commands:chat",
     "counters": "costlab.cli.diagnose:counters",
     "diagnose": "costlab.cli.diagnose:diagnose",
+    "gate": "costlab.cli.gate:gate",
     "manage": "costlab.cli.manage:manage",
     "receipt": "costlab.cli.receipt:receipt",
     "rehearse": "game.rooms.rehearsal.command:rehearse",

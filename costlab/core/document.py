@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log
 
+TRACK_LETTERS = 16
 MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -99,6 +100,54 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class Track:
+    """Each is per cent of the width."""
+
+    lower: float
+    value: float
+    upper: float
+    limit: float
+    is_ceiling: bool
+
+    @property
+    def as_text(self) -> str:
+        lower, value, upper, limit = (
+            round(n / 100 * TRACK_LETTERS) for n in (self.lower, self.value, self.upper, self.limit)
+        )
+        marks = dict.fromkeys(range(lower, upper + 1), "\N{BOX DRAWINGS HEAVY HORIZONTAL}")
+        marks |= {value: "\N{BLACK CIRCLE}", limit: "\N{BOX DRAWINGS HEAVY VERTICAL}"}
+        return "".join(marks.get(n, "\N{MIDDLE DOT}") for n in range(TRACK_LETTERS + 1))
+
+
+@dataclass(frozen=True)
+class Interval:
+    label: str
+    status: str
+    text: str
+    limit_text: str
+    track: Track | None = None
+
+    def drawn(
+        self, lower: float, value: float, upper: float | None, limit: float, is_ceiling: bool
+    ) -> "Interval":
+        """With no upper end, it runs off the edge."""
+        points = [lower, value, limit, upper or lower]
+        least, width = min(points), max(points) - min(points)
+
+        def place(n: float) -> float:
+            return round(10 + 80 * (n - least) / width, 2) if width else 50
+
+        end = 100 if upper is None else place(upper)
+        return replace(self, track=Track(place(lower), place(value), end, place(limit), is_ceiling))
+
+
+@dataclass(frozen=True)
+class Intervals:
+    rows: Sequence[Interval]
+    kind = "intervals"
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
     is_warning: bool = False
@@ -111,7 +160,7 @@ class Code:
     kind = "code"
 
 
-Part = str | Table | Bars | Columns | Note | Code
+Part = str | Table | Bars | Columns | Intervals | Note | Code
 
 
 @dataclass(frozen=True)
@@ -133,8 +182,16 @@ def text_bar(share: float, width: int = 20) -> str:
     return "\N{FULL BLOCK}" * round(share * width)
 
 
-def as_table(chart: Bars | Columns) -> Table:
+def as_table(chart: Bars | Columns | Intervals) -> Table:
     """A chart, for where there is only text."""
+    if isinstance(chart, Intervals):
+        rows = [
+            [f"{r.status}: {r.label}", r.text, r.limit_text, r.track.as_text if r.track else ""]
+            for r in chart.rows
+        ]
+        return Table(
+            ["Check", "Found", "Limit", "\N{BOX DRAWINGS HEAVY VERTICAL} is the limit"], rows
+        )
     if isinstance(chart, Bars):
         return Table(["", "", ""], [[b.label, b.text, text_bar(b.width / 100)] for b in chart.bars])
     meaning = dict(chart.legend)

@@ -19,6 +19,8 @@ class Unit(StrEnum):
     HIT_RATE = "hit_rate"
     """A share of the calls that could use the cache, of which there may be none."""
     INCREASE = "relative_increase"
+    RATIO = "ratio"
+    """To a baseline. People read it as the increase."""
     POINTS = "percentage_points"
     """Of a drop, so a negative figure is a rise."""
     TOKENS = "tokens"
@@ -52,6 +54,8 @@ def show(figure: Figure | float, unit: Unit) -> str:
             return f"{sign}{_short(size * 100)}%"
         case Unit.INCREASE:
             return f"{sign or ('+' if size else '')}{_short(size * 100)}%"
+        case Unit.RATIO:
+            return show(value - 1, Unit.INCREASE)
         case Unit.POINTS:
             return f"{'up ' if sign else ''}{_short(size)} points"
         case Unit.TOKENS:

@@ -31,6 +31,10 @@ class Check:
     limit: Figure
     unit: Unit
     note: str = ""
+    interval: tuple[Figure, Figure] | None = None
+    """An end that is `None` is open."""
+    more_cases: int | None = None
+    """About how many would settle it, if they looked like these."""
 
     @property
     def shown_value(self) -> str:
@@ -41,9 +45,13 @@ class Check:
         return f"{self.bound} {show(self.limit, self.unit)}"
 
     def as_json(self) -> dict[str, Any]:
+        lower, upper = self.interval or (None, None)
         return {
             "status": self.status,
             "value": for_json(self.value, self.unit),
+            "lower": for_json(lower, self.unit),
+            "upper": for_json(upper, self.unit),
+            "more_cases": self.more_cases,
             "bound": self.bound,
             "limit": for_json(self.limit, self.unit),
             "unit": self.unit,

@@ -32,6 +32,7 @@ class CaseResult(Frozen):
 
 
 Result = TypeVar("Result", bound=CaseResult, covariant=True)
+Size = TypeVar("Size", bound=int | Decimal)
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class Evidence(Generic[Result]):
         }
 
 
-def p95(values: Iterable[int]) -> int | None:
+def p95(values: Iterable[Size]) -> Size | None:
     """By nearest rank, so the result is a value that was observed."""
     ordered = sorted(values)
     return ordered[-(-95 * len(ordered) // 100) - 1] if ordered else None

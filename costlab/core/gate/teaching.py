@@ -7,30 +7,16 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from costlab.core.gate.decision import Check, Decision, Verdict, check_limit, holds
+from costlab.core.gate.decision import Check, Decision, Verdict, check_limit
 from costlab.core.gate.evidence import CaseResult, Evidence
+from costlab.core.gate.limits import Amount, PointsDrop, RelativeIncrease, check_matched, reviewed
+from costlab.core.gate.outcomes import Outcomes
 from costlab.core.schema import Frozen
-from costlab.core.units import Unit, show
+from costlab.core.units import Unit
 from costlab.core.unknown import Figure, difference, increase, ratio
 
 Side = Evidence[CaseResult]
-Amount = Annotated[Decimal, Field(ge=0, allow_inf_nan=False)]
-
-
-class RelativeIncrease(Frozen):
-    """Growth as a share of the baseline: from 20 to 25 is 25 per cent."""
-
-    percent_more: Amount
-
-    @property
-    def share(self) -> Decimal:
-        return self.percent_more / 100
-
-
-class PointsDrop(Frozen):
-    """The distance between two percentages: from 100% to 98% is 2 points."""
-
-    points_less: Amount
+Totals = Side | Outcomes
 
 
 class TeachingPolicy(Frozen):
@@ -66,6 +52,17 @@ class TeachingPolicy(Frozen):
         )
         return Decision(checks, self.version, may_release=False)
 
+    def compare(self, baseline: Outcomes, candidate: Outcomes) -> Decision:
+        """Only the limits that a file of results can show, with the cost as a ratio."""
+        checks = [check_matched(baseline, candidate, self.minimum_cases)]
+        if checks[0].status is not Verdict.INVALID:
+            times = ratio(candidate.cost_per_resolved, baseline.cost_per_resolved)
+            cost, most = self.check_cost(baseline, candidate), 1 + self.cost_per_resolved.share
+            floor, drop, critical = self._quality(baseline, candidate)
+            checks += [replace(cost, value=times, limit=most, unit=Unit.RATIO), floor, drop]
+            checks += [critical] * any(run.critical is not None for run in candidate.runs)
+        return Decision(tuple(checks), self.version, may_release=False)
+
     def _matched(self, baseline: Side, candidate: Side) -> Check:
         before, after = (Counter(r.case_id for r in side.results) for side in (baseline, candidate))
         check = check_limit(
@@ -82,7 +79,7 @@ class TeachingPolicy(Frozen):
             return replace(check, status=Verdict.INVALID, note=note)
         return check
 
-    def check_cost(self, baseline: Side, candidate: Side) -> Check:
+    def check_cost(self, baseline: Totals, candidate: Totals) -> Check:
         check = check_limit(
             "cost_per_resolved",
             "Rise in charge per resolved chat",
@@ -91,11 +88,7 @@ class TeachingPolicy(Frozen):
             self.cost_per_resolved.share,
             Unit.INCREASE,
         )
-        review_from = self.cost_review_above.share
-        if check.status is Verdict.PASS and not holds(check.value, "at most", review_from):
-            note = f"A rise of more than {show(review_from, Unit.SHARE)} needs a review."
-            return replace(check, status=Verdict.WARN, note=note)
-        return check
+        return reviewed(check, self.cost_review_above)
 
     def _cache(self, baseline: Side, candidate: Side) -> Check:
         # A side with no eligible call has no hits: turning the cache off must not hide a drop.
@@ -136,7 +129,7 @@ class TeachingPolicy(Frozen):
         title, wait = "Wait for an answer, p95", candidate.seconds_p95
         return [check_limit("seconds_p95", title, wait, "at most", self.seconds_p95, Unit.SECONDS)]
 
-    def _quality(self, baseline: Side, candidate: Side) -> tuple[Check, Check, Check]:
+    def _quality(self, baseline: Totals, candidate: Totals) -> tuple[Check, Check, Check]:
         return (
             check_limit(
                 "resolution_floor",

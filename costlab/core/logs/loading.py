@@ -82,7 +82,7 @@ def load(
         verb = f"INSERT INTO {into.table}" if into.files else f"CREATE TABLE {into.table} AS"
         query = _query(selection, numbers[0], options).replace(sql.FILES, path_list(list(files)))
         with explained(files):
-            _execute(database, f"{verb} {query}")
+            execute(database, f"{verb} {query}")
         into.files += files
     for each in loaded.values():
         with explained(each.files):
@@ -92,7 +92,7 @@ def load(
     return list(loaded.values())
 
 
-def _execute(database: DuckDBPyConnection, query: str) -> None:
+def execute(database: DuckDBPyConnection, query: str) -> None:
     try:
         database.execute(query)
     except duckdb.Error as error:

@@ -17,7 +17,7 @@ CELLS = {
     "amount": "{name} should be a number, not {value!r}",
     "long": "a row has more cells than the header. Is a separator unquoted before {value!r}?",
     "quote": "a quote higher up is never closed, so this row is inside its cell: {value!r}",
-    "short": "a row has fewer cells than the header, so it is cut off or is not a call: {value!r}",
+    "short": "a row has fewer cells than the header, so it is cut off or is not data: {value!r}",
 }
 JSON_PLACE = re.compile(r'in file "(.*?)",.*? in (?:line|record/value) (\d+): (.*)')
 

@@ -14,12 +14,16 @@ from costlab.core.logs.files import LogFile
 from costlab.core.schema import InputError
 
 TEXT, JSON, COUNT = "VARCHAR", "JSON", "COUNT"
+NUMBER = "NUMBER"
+"""Left as text, for the caller to read exactly."""
+MOST_NAMES_SHOWN = 30
 DELIMITERS = ",;\t|"
 MOST_TITLE_LINES = 50
 LARGEST_RECORD_BYTES = 16_000_000
 LARGEST_DOCUMENT_BYTES = 1_000_000_000
 JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
-HEADER_WORDS = ("token", "model", "time", "date", "conversation", "usage", "input", "output")
+HEADER_WORDS = ["token", "model", "time", "date", "conversation", "usage", "input", "output"]
+HEADER_WORDS += ["case", "cost", "resolved"]
 
 
 def plain_name(name: str) -> str:
@@ -35,6 +39,10 @@ class Table(ABC):
 
     def has(self, *names: str) -> bool:
         return all(plain_name(name) in self._by_plain_name for name in names)
+
+    @property
+    def shown_names(self) -> str:
+        return ", ".join(ascii(name)[1:-1][:40] for name in self.names[:MOST_NAMES_SHOWN])
 
     def own_name(self, name: str) -> str | None:
         own = self._by_plain_name.get(plain_name(name), [])
@@ -89,7 +97,7 @@ class JsonTable(Table):
             is_number = kind == COUNT and not re.search(
                 rf'"{re.escape(own)}"\s*:\s*"', self.file.head
             )
-            types[own] = "DOUBLE" if is_number else TEXT if kind in (COUNT, JSON) else kind
+            types[own] = "DOUBLE" if is_number else TEXT
             cells.append(_typed(sql.name(own), kind, name, is_number=is_number))
         if not within:
             return f"SELECT {', '.join(cells)} FROM {self.read(types)}"
@@ -129,6 +137,7 @@ class CsvTable(Table):
         last = max(n for n, name in enumerate(self.names) if name.strip())
         spare, first = len(self.names), next(iter(at))
         columns = ", ".join(f"c{n}: 'VARCHAR'" for n in range(spare + 1))
+        heading = sql.text(str(own[first]))  # Two files may have been joined.
         row = f"concat_ws({sql.text(self._delimiter)}, {', '.join(sorted(at.values()))})"
         return f"""
             SELECT {", ".join(cells)} FROM read_csv({self._options}, auto_detect = false,
@@ -137,12 +146,14 @@ class CsvTable(Table):
                 parallel = true, nullstr = chr(1), max_line_size = {LARGEST_RECORD_BYTES // 4},
                 columns = {{{columns}}})
             WHERE CASE
-                {self._swallowed_rows([at[n] for n in at if wanted[n] == COUNT], last)}
+                {self._swallowed_rows([at[n] for n in at if wanted[n] in (COUNT, NUMBER)], last)}
                 WHEN strlen({at[first]}) < 3 OR {at[first]} IS NULL OR c{last} IS NULL THEN CASE
                     WHEN trim(concat({", ".join(at.values())}), ' \t\x1a') = '' THEN false
                     WHEN c{last} IS NULL THEN refuse('short', '', {row}) ELSE true END
                 WHEN c{spare} <> '' THEN refuse('long', '', c{spare})
-                ELSE NOT ends_with({at[first]}, {sql.text(str(own[first]))}) END"""
+                WHEN ends_with({at[first]}, {heading})
+                    THEN ltrim({at[first]}, ' "' || chr(65279)) <> ltrim({heading})
+                ELSE true END"""
 
     def _swallowed_rows(self, counts: list[str], last: int) -> str:
         """A stray quote shows as a cell that holds a line with counts where a row has them."""

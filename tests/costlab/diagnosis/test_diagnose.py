@@ -198,7 +198,7 @@ def test_reports_hold_charts_and_records_and_keep_a_name_as_text(run, tmp_path):
     assert all(part in page for part in ("<svg", "Guards register", "&lt;b&gt;|dear"))
     assert not any(part in page for part in ("<b>|dear", "<script", "src=", "href=", "url("))
     assert (text.count("\n# "), "| <b>" in text, r"\<b\>\|dear" in text) == (6, False, True)
-    with pytest.raises(InputError, match="the log itself"):
+    with pytest.raises(InputError, match="is being read"):
         run("diagnose", log(), *WINDOWS, "--html", tmp_path / "log.jsonl")
 
 

@@ -28,7 +28,6 @@ COLUMNS = {
 NEEDED = ("timestamp", "model", "input_tokens", "output_tokens")
 COUNTERS = {"input": "input", "write": "cache_write", "read": "cache_read", "output": "output"}
 COUNTERS |= {"write_1h": "cache_write_1h"}
-MOST_NAMES_SHOWN = 30
 
 
 def _recognises(table: Table, options: Options) -> bool:
@@ -47,10 +46,9 @@ def _own_names(table: Table, options: Options) -> dict[str, str]:
     }
     needed = {*NEEDED, *options.columns} - ({"model"} if options.model else set())
     if lacking := [field for field in COLUMNS if field in needed and not table.has(own[field])]:
-        names = ", ".join(ascii(name)[1:-1][:40] for name in table.names[:MOST_NAMES_SHOWN])
         raise InputError(
-            f"it has no column {', '.join(own[field] for field in lacking)}. It has: {names}. "
-            f"Name yours, as in --column {lacking[0]}=NAME."
+            f"it has no column {', '.join(own[field] for field in lacking)}. "
+            f"It has: {table.shown_names}. Name yours, as in --column {lacking[0]}=NAME."
         )
     if len(set(own.values())) < len(own):
         raise InputError("two fields are mapped to one column.")

@@ -1,0 +1,133 @@
+"""The production policy. A limit is met only when the whole interval is inside it."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+from math import inf
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from costlab.core.gate import estimates
+from costlab.core.gate.decision import Bound, Check, Decision, Verdict, check_limit, holds
+from costlab.core.gate.estimates import Bounds, Estimate
+from costlab.core.gate.limits import Amount, PointsDrop, RelativeIncrease, check_matched, reviewed
+from costlab.core.gate.outcomes import Outcomes
+from costlab.core.schema import Frozen
+from costlab.core.units import Unit
+from costlab.core.unknown import Figure, Unknown, known_part, ratio
+
+MULTIPLES = [1.02**n for n in range(1, 234)]
+"""Of the sample's size, up to a hundred."""
+PLACES = 12
+"""Past these, a bound is only the noise of floating point."""
+
+
+class Limits(Frozen):
+    """For a slice, any that is left out is not checked."""
+
+    minimum_cases: PositiveInt
+    cost_per_resolved: RelativeIncrease | None = None
+    resolution_floor_percent: Annotated[Amount, Field(le=100)] | None = None
+    resolution_drop: PointsDrop | None = None
+    latency_p95_ms: Amount | None = None
+    case_cap_usd: Amount | None = None
+    mean_cap_usd: Amount | None = None
+
+
+class ProductionPolicy(Limits):
+    version: str = Field(min_length=1, max_length=100)
+    seed: NonNegativeInt
+    resamples: int = Field(9999, ge=999, le=100_000)
+    cost_per_resolved: RelativeIncrease
+    cost_review_above: RelativeIncrease | None = None
+    resolution_floor_percent: Annotated[Amount, Field(le=100)]
+    resolution_drop: PointsDrop
+    critical_failures: NonNegativeInt = 0
+    critical_labels_required: bool = False
+    slices: dict[str, Limits] = Field({}, max_length=50)
+
+    def compare(self, baseline: Outcomes, candidate: Outcomes) -> Decision:
+        """Of results that nobody has signed, so it cannot release."""
+        return Decision(tuple(self._checks(baseline, candidate)), self.version, may_release=False)
+
+    def _checks(self, baseline: Outcomes, candidate: Outcomes) -> Iterator[Check]:
+        matched = check_matched(baseline, candidate, self.minimum_cases)
+        yield matched
+        if matched.status is Verdict.INVALID:
+            return
+        for check in self._within(self, baseline, candidate):
+            band = self.cost_review_above if check.name == "cost_per_resolved" else None
+            yield reviewed(check, band) if band else check
+        runs = (*baseline.runs, *candidate.runs)
+        if self.critical_labels_required or any(run.critical is not None for run in runs):
+            count, most = candidate.critical_failures, self.critical_failures
+            yield _cap("critical_failures", "Critical failures", count, most, Unit.COUNT)
+        for name, limits in self.slices.items():
+            old, new = baseline.in_slice(name), candidate.in_slice(name)
+            checks = [check_matched(old, new, limits.minimum_cases)]
+            checks += self._within(limits, old, new) if old.cases else ()
+            for check in checks:
+                yield replace(check, name=f"{name}.{check.name}", title=f"{check.title}, in {name}")
+
+    def _within(self, limits: Limits, old: Outcomes, new: Outcomes) -> Iterator[Check]:
+        def judged(
+            name: str, title: str, estimate: Estimate, bound: Bound, limit: Decimal, unit: Unit
+        ) -> Check:
+            check = Check(name, title, Verdict.INCONCLUSIVE, estimate.value, bound, limit, unit)
+            return _judged(check, estimate, new.cases)
+
+        if rise := limits.cost_per_resolved:
+            found = estimates.cost_ratio(old, new, self.seed, self.resamples)
+            title = "Cost per resolved"
+            yield judged("cost_per_resolved", title, found, "at most", 1 + rise.share, Unit.RATIO)
+        if (floor := limits.resolution_floor_percent) is not None:
+            found = estimates.resolution(new)
+            yield judged("resolution_floor", "Resolved", found, "at least", floor / 100, Unit.SHARE)
+        if drop := limits.resolution_drop:
+            found, title = estimates.resolution_drop(old, new), "Drop in resolved"
+            yield judged("resolution_drop", title, found, "at most", drop.points_less, Unit.POINTS)
+        if (wait := limits.latency_p95_ms) is not None:
+            found, title = estimates.latency_p95(new), "Latency, p95 in ms"
+            yield judged("latency_p95_ms", title, found, "at most", wait, Unit.WHOLE)
+        if (cap := limits.case_cap_usd) is not None:
+            most, gap = max(run.cost or Decimal(0) for run in new.runs), new.gap("cost", "cost")
+            dearest = most if gap is None else gap + most
+            yield _cap("case_cap_usd", "Dearest conversation", dearest, cap, Unit.USD)
+        if (cap := limits.mean_cap_usd) is not None:
+            mean = ratio(new.total, len(new.runs))
+            yield _cap("mean_cap_usd", "Mean cost of a conversation", mean, cap, Unit.USD)
+
+
+def _cap(name: str, title: str, value: Figure, limit: Decimal | int, unit: Unit) -> Check:
+    """What is known can be over the cap already."""
+    check = check_limit(name, title, value, "at most", limit, unit)
+    if isinstance(value, Unknown) and known_part(value) > limit:
+        return replace(check, status=Verdict.BLOCK)
+    return check
+
+
+def _judged(check: Check, estimate: Estimate, cases: int) -> Check:
+    if (bounds := estimate.bounds) is None:
+        return check
+    status, (lower, upper) = _status(check, bounds(1)), map(_tidied, bounds(1))
+    check = replace(check, status=status, interval=(lower, upper))
+    if status is not Verdict.INCONCLUSIVE:
+        return check
+    at = bisect_left(MULTIPLES, True, key=lambda m: _status(check, bounds(m)) is not status)
+    needed = round(cases * MULTIPLES[at]) if at < len(MULTIPLES) else None
+    return replace(check, more_cases=needed and max(needed - cases, 1))
+
+
+def _status(check: Check, bounds: Bounds) -> Verdict:
+    lower, upper = map(_tidied, bounds)
+    best, worst = (lower, upper) if check.bound == "at most" else (upper, lower)
+    if holds(worst, check.bound, check.limit):
+        return Verdict.PASS
+    is_over = holds(best, check.bound, check.limit) is False
+    return Verdict.BLOCK if is_over else Verdict.INCONCLUSIVE
+
+
+def _tidied(bound: float) -> Decimal | None:
+    return None if bound == inf else Decimal(f"{bound:.{PLACES}f}")

@@ -1,0 +1,182 @@
+"""A decision for a reviewer in a hurry. It holds ids and figures, and never a prompt."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from heapq import nlargest
+from typing import Any
+
+from costlab.core.document import Interval, Intervals, Note, Part, Section, Table
+from costlab.core.gate.decision import Check, Decision, Verdict
+from costlab.core.gate.outcomes import Outcomes
+from costlab.core.units import Unit, for_json, show
+from costlab.core.unknown import Unknown, exact, increase, known_part
+
+TITLE = "Release comparison"
+UNSIGNED = (
+    "This is an analysis of unsigned results. Whatever its verdict, it authorises no release."
+)
+MOST_MOVED = 5
+MOST_SLICES = 12
+CASES_FOR_TAILS = 1000
+MEANING = {
+    Verdict.INVALID: "the results cannot be compared",
+    Verdict.BLOCK: "the candidate breaks a limit",
+    Verdict.INCONCLUSIVE: "the results do not settle it",
+    Verdict.WARN: "every limit is met, but it needs a review",
+    Verdict.PASS: "every limit is met",
+}
+NEXT = {
+    Verdict.INVALID: "Give both releases the same cases, once each, and keep the ones that fail. "
+    "To run a case several times, number its rows in a repetition column.",
+    Verdict.BLOCK: "Start with the cases that moved most, change the candidate, and measure again.",
+    Verdict.INCONCLUSIVE: "Fill in what is unknown, or add new cases, once. Running the same "
+    "candidate until it passes makes a pass meaningless.",
+    Verdict.WARN: "Ask whoever owns the budget whether the change is worth the rise.",
+    Verdict.PASS: "Watch the cost after release too: a rare runaway can be missing from a sample.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    baseline: Outcomes
+    candidate: Outcomes
+    decision: Decision
+
+    @property
+    def sides(self) -> tuple[Outcomes, Outcomes]:
+        return self.baseline, self.candidate
+
+    @property
+    def reasons(self) -> list[str]:
+        decision = self.decision
+        return [_reason(check) for check in decision.unmet if check.status is decision.verdict]
+
+    def moved_most(self) -> list[str]:
+        """Critical failures, then lost resolutions, then the largest rises in cost."""
+        if self.decision.verdict is Verdict.INVALID:
+            return []
+        harm = {}
+        for case_id, new in self.candidate.by_case.items():
+            old = self.baseline.by_case[case_id]
+            is_priced = all(run.cost is not None for run in (*old, *new))
+            harm[case_id] = (
+                any(run.critical for run in new),
+                sum(r.resolved is False for r in new) > sum(not r.resolved for r in old),
+                is_priced * (sum(r.cost or 0 for r in new) - sum(r.cost or 0 for r in old)),
+            )
+        worst = nlargest(MOST_MOVED, harm, key=harm.__getitem__)
+        return [case_id for case_id in worst if harm[case_id] > (False, False, 0)]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.decision.as_json() | {
+            "baseline": _side_json(self.baseline),
+            "candidate": _side_json(self.candidate),
+            "reasons": self.reasons,
+            "moved_most": self.moved_most(),
+            "next": NEXT[self.decision.verdict],
+            "note": UNSIGNED,
+        }
+
+    def sections(self) -> list[Section]:
+        verdict, checks = self.decision.verdict, self.decision.checks
+        lead: list[Part] = [Note(reason, is_warning=True) for reason in self.reasons]
+        lead += [f"Next: {NEXT[verdict]}", Note(UNSIGNED)]
+        found = [Section("verdict", f"{verdict}: {MEANING[verdict]}", lead)]
+        if verdict is not Verdict.INVALID:
+            found += [
+                Section("checks", "The checks", [Intervals([_drawn(each) for each in checks])]),
+                Section("moved", "The cases that moved most", [self._moved_table()]),
+                Section("totals", "The totals", list(self._totals())),
+            ]
+        return found
+
+    def _moved_table(self) -> Part:
+        rows = [
+            [_printable(case), *(_outcome(Outcomes(side.by_case[case])) for side in self.sides)]
+            for case in self.moved_most()
+        ]
+        return (
+            Table(["Case", "Baseline", "Candidate"], rows) if rows else "None is known to be worse."
+        )
+
+    def _totals(self) -> Iterator[Part]:
+        figures = {
+            "Total cost": ("total", Unit.MONEY),
+            "Resolved": ("resolution_rate", Unit.SHARE),
+            "Cost per resolved": ("cost_per_resolved", Unit.MONEY),
+        }
+        rows = [
+            [title, *(show(getattr(side, name), unit) for side in self.sides)]
+            for title, (name, unit) in figures.items()
+        ]
+        yield Table(["", "Baseline", "Candidate"], rows)
+        slices = Counter(run.slice.casefold() for run in self.candidate.runs if run.slice)
+        if rows := [self._slice_row(name) for name, _ in slices.most_common(MOST_SLICES)]:
+            yield Table(["Slice (cases)", "Cost per resolved", "Resolved"], rows)
+            yield Note("A slice is judged only if the policy names it.")
+        advice = f" If a few conversations are very dear, use {CASES_FOR_TAILS:,} cases or more."
+        is_small = self.candidate.cases < CASES_FOR_TAILS
+        yield Note(f"Policy: {_printable(self.decision.policy_version)}.{advice * is_small}")
+
+    def _slice_row(self, name: str) -> list[str]:
+        old, new = (side.in_slice(name) for side in self.sides)
+        rise = show(increase(new.cost_per_resolved, old.cost_per_resolved), Unit.INCREASE)
+        resolved = " to ".join(show(side.resolution_rate, Unit.SHARE) for side in (old, new))
+        return [f"{_printable(name)} ({new.cases:,})", rise, resolved]
+
+
+def _reason(check: Check) -> str:
+    if check.status is Verdict.INVALID:
+        return check.note
+    told = f"{check.title}: {_with_interval(check)}. The limit is {check.shown_limit}."
+    if isinstance(check.value, Unknown):
+        return f"{told} It is unknown because {check.value.reason}."
+    if check.value is None:
+        return f"{told} A release resolves nothing, or the baseline costs nothing."
+    if check.more_cases:
+        return f"{told} About {Decimal(f'{check.more_cases:.2g}'):,f} more cases would settle it."
+    if check.status is Verdict.INCONCLUSIVE and check.interval and None not in check.interval:
+        return f"{told} It is so near the limit that more cases are unlikely to settle it."
+    return f"{told} {check.note}".strip()
+
+
+def _with_interval(check: Check) -> str:
+    if not check.interval:
+        return check.shown_value
+    unit = Unit.COUNT if check.unit is Unit.POINTS else check.unit
+    lower, upper = ("no bound" if end is None else show(end, unit) for end in check.interval)
+    return f"{check.shown_value} ({lower} to {upper})"
+
+
+def _drawn(check: Check) -> Interval:
+    told = Interval(check.title, check.status, _with_interval(check), check.shown_limit)
+    value, limit = exact(check.value), exact(check.limit)
+    if value is None or limit is None or not check.interval:
+        return told
+    lower, upper = (None if (n := exact(end)) is None else float(n) for end in check.interval)
+    return told.drawn(lower or 0, float(value), upper, float(limit), check.bound == "at most")
+
+
+def _outcome(case: Outcomes) -> str:
+    runs, resolved = len(case.runs), show(case.resolved, Unit.COUNT)
+    words = {"0": "unresolved", "1": "resolved"}.get(resolved, "no label")
+    told = (
+        f"{show(case.total, Unit.MONEY)}, "
+        f"{words if runs == 1 else f'{resolved} of {runs} resolved'}"
+    )
+    return told + ", critical" * bool(known_part(case.critical_failures))
+
+
+def _side_json(side: Outcomes) -> dict[str, Any]:
+    return {
+        "cases": side.cases,
+        "cost_usd": for_json(side.total, Unit.USD),
+        "cost_per_resolved_usd": for_json(side.cost_per_resolved, Unit.USD),
+        "resolution_rate": for_json(side.resolution_rate, Unit.SHARE),
+    }
+
+
+def _printable(text: str) -> str:
+    return (text if text.isprintable() else repr(text))[:80]
