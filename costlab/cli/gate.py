@@ -64,4 +64,7 @@ def _policy(name: str) -> ProductionPolicy | TeachingPolicy:
     path = fixtures_dir() / "gate" / "production.toml" if name == "production" else Path(name)
     if not path.exists():
         raise InputError(f"There is no policy {name!r}. Give production, teaching or a file.")
-    return load(ProductionPolicy, path)
+    found = load(ProductionPolicy, path)
+    # A changed copy can keep the version of the file that it came from.
+    own = {"version": f"{found.version}, from {path.name}"}
+    return found if name == "production" else found.model_copy(update=own)

@@ -63,7 +63,7 @@ def _percentile(sums: Numbers) -> tuple[float, float]:
 
 def _studentised(whole: Numbers, sums: Numbers) -> tuple[float, float]:
     with np.errstate(divide="ignore", invalid="ignore"):
-        [estimate], [error] = _ratios(whole), _log_errors(whole)
+        [estimate], [error] = _ratios(whole).tolist(), _log_errors(whole).tolist()
         if not error > NO_ERROR:
             return estimate, estimate
         # When few cases differ, a resample without them has no error at all to divide by.

@@ -13,6 +13,7 @@ from costlab.core.gate.outcomes import Outcomes
 from costlab.core.unknown import Figure, Unknown, difference, exact, ratio
 
 Bounds = tuple[float, float]
+FEWEST_TO_RESAMPLE = 10
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Estimate:
 
 def cost_ratio(baseline: Outcomes, candidate: Outcomes, seed: int, resamples: int) -> Estimate:
     value = ratio(candidate.cost_per_resolved, baseline.cost_per_resolved)
-    if exact(value) is None:
+    if exact(value) is None or baseline.cases < FEWEST_TO_RESAMPLE:
         return Estimate(value)
     # A case's repetitions are summed first, because they are not independent of each other.
     columns = [
@@ -38,7 +39,7 @@ def cost_ratio(baseline: Outcomes, candidate: Outcomes, seed: int, resamples: in
 def resolution(side: Outcomes) -> Estimate:
     if isinstance(side.resolved, Unknown):
         return Estimate(side.resolution_rate)
-    share = Fraction(sum(_shares(side))) / side.cases
+    share = Fraction(side.resolved, len(side.runs))
 
     def bounds(times: float) -> Bounds:
         n = round(side.cases * times)

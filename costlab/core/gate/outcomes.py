@@ -73,7 +73,7 @@ class Outcomes:
 
     def gap(self, field: str, title: str) -> Unknown | None:
         lacking = [run for run in self.runs if getattr(run, field) is None]
-        return Unknown(reason=f"there is no {title} for {_some(lacking)}") if lacking else None
+        return Unknown(reason=f"there is no {title} for {named(lacking)}") if lacking else None
 
     def _count(self, field: str, title: str) -> Count:
         known, gap = sum(bool(getattr(run, field)) for run in self.runs), self.gap(field, title)
@@ -85,9 +85,12 @@ def mismatches(baseline: Outcomes, candidate: Outcomes) -> Iterator[str]:
     for side, own, other in (("baseline", baseline, candidate), ("candidate", candidate, baseline)):
         seen = Counter((run.case_id, run.repetition) for run in own.runs)
         if twice := {run.name: run for run in own.runs if seen[run.case_id, run.repetition] > 1}:
-            yield f"The {side} has more than one row for {_some(list(twice.values()))}."
+            yield f"The {side} has more than one row for {named(list(twice.values()))}."
         if lacking := [run for run in other.runs if (run.case_id, run.repetition) not in seen]:
-            yield f"The {side} lacks {_some(lacking)}."
+            yield f"The {side} lacks {named(lacking)}."
+    counts = sorted({len({run.repetition for run in runs}) for runs in baseline.by_case.values()})
+    if len(counts) > 1:
+        yield f"Cases have from {counts[0]} to {counts[-1]} repetitions, and must all have as many."
     slices: dict[str, str] = {}
     runs = (*baseline.runs, *candidate.runs)
     moved = {
@@ -96,9 +99,9 @@ def mismatches(baseline: Outcomes, candidate: Outcomes) -> Iterator[str]:
         if slices.setdefault(r.case_id, r.slice.casefold()) != r.slice.casefold()
     }
     if moved:
-        yield f"The rows disagree about the slice of {_some(list(moved.values()))}."
+        yield f"The rows disagree about the slice of {named(list(moved.values()))}."
 
 
-def _some(runs: Sequence[Run]) -> str:
+def named(runs: Sequence[Run]) -> str:
     more = len(runs) - MOST_NAMED
     return ", ".join(run.name for run in runs[:MOST_NAMED]) + f" and {more:,} more" * (more > 0)

@@ -7,13 +7,13 @@ from decimal import Decimal
 from math import inf
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from costlab.core.gate import estimates
 from costlab.core.gate.decision import Bound, Check, Decision, Verdict, check_limit, holds
 from costlab.core.gate.estimates import Bounds, Estimate
 from costlab.core.gate.limits import Amount, PointsDrop, RelativeIncrease, check_matched, reviewed
-from costlab.core.gate.outcomes import Outcomes
+from costlab.core.gate.outcomes import Outcomes, Run, named
 from costlab.core.schema import Frozen
 from costlab.core.units import Unit
 from costlab.core.unknown import Figure, Unknown, known_part, ratio
@@ -24,12 +24,21 @@ PLACES = 12
 """Past these, a bound is only the noise of floating point."""
 
 
+def _not_a_share(percent: Decimal) -> Decimal:
+    if 0 < percent <= 1:
+        raise ValueError("it is a percentage, so write 90 and not 0.9")
+    return percent
+
+
+Percent = Annotated[Amount, Field(le=100), AfterValidator(_not_a_share)]
+
+
 class Limits(Frozen):
     """For a slice, any that is left out is not checked."""
 
     minimum_cases: PositiveInt
     cost_per_resolved: RelativeIncrease | None = None
-    resolution_floor_percent: Annotated[Amount, Field(le=100)] | None = None
+    resolution_floor_percent: Percent | None = None
     resolution_drop: PointsDrop | None = None
     latency_p95_ms: Amount | None = None
     case_cap_usd: Amount | None = None
@@ -42,7 +51,7 @@ class ProductionPolicy(Limits):
     resamples: int = Field(9999, ge=999, le=100_000)
     cost_per_resolved: RelativeIncrease
     cost_review_above: RelativeIncrease | None = None
-    resolution_floor_percent: Annotated[Amount, Field(le=100)]
+    resolution_floor_percent: Percent
     resolution_drop: PointsDrop
     critical_failures: NonNegativeInt = 0
     critical_labels_required: bool = False
@@ -63,7 +72,15 @@ class ProductionPolicy(Limits):
         runs = (*baseline.runs, *candidate.runs)
         if self.critical_labels_required or any(run.critical is not None for run in runs):
             count, most = candidate.critical_failures, self.critical_failures
-            yield _cap("critical_failures", "Critical failures", count, most, Unit.COUNT)
+            check = _cap("critical_failures", "Critical failures", count, most, Unit.COUNT)
+            yield _naming(check, [run for run in candidate.runs if run.critical])
+        if self.slices:
+            lacking = [runs[0] for runs in candidate.by_case.values() if not runs[0].slice]
+            title, unmet = "Cases with no slice", Verdict.INCONCLUSIVE
+            check = check_limit(
+                "unsliced_cases", title, len(lacking), "at most", 0, Unit.COUNT, unmet
+            )
+            yield _naming(check, lacking)
         for name, limits in self.slices.items():
             old, new = baseline.in_slice(name), candidate.in_slice(name)
             checks = [check_matched(old, new, limits.minimum_cases)]
@@ -94,7 +111,8 @@ class ProductionPolicy(Limits):
         if (cap := limits.case_cap_usd) is not None:
             most, gap = max(run.cost or Decimal(0) for run in new.runs), new.gap("cost", "cost")
             dearest = most if gap is None else gap + most
-            yield _cap("case_cap_usd", "Dearest conversation", dearest, cap, Unit.USD)
+            check = _cap("case_cap_usd", "Dearest conversation", dearest, cap, Unit.USD)
+            yield _naming(check, [run for run in new.runs if (run.cost or 0) > cap])
         if (cap := limits.mean_cap_usd) is not None:
             mean = ratio(new.total, len(new.runs))
             yield _cap("mean_cap_usd", "Mean cost of a conversation", mean, cap, Unit.USD)
@@ -106,6 +124,10 @@ def _cap(name: str, title: str, value: Figure, limit: Decimal | int, unit: Unit)
     if isinstance(value, Unknown) and known_part(value) > limit:
         return replace(check, status=Verdict.BLOCK)
     return check
+
+
+def _naming(check: Check, runs: list[Run]) -> Check:
+    return replace(check, note=f"See {named(runs)}.") if runs else check
 
 
 def _judged(check: Check, estimate: Estimate, cases: int) -> Check:

@@ -53,6 +53,19 @@ class Comparison:
         decision = self.decision
         return [_reason(check) for check in decision.unmet if check.status is decision.verdict]
 
+    @property
+    def cautions(self) -> list[str]:
+        found = []
+        old, new = (sum(run.cost == 0 for run in side.runs) for side in self.sides)
+        if old or new:
+            found.append(
+                f"Costs of exactly zero: {old:,} in the baseline and {new:,} in the candidate. "
+                "If a price was missing or a cost was rounded, the verdict does not hold."
+            )
+        if all(run.critical is None for run in self.candidate.runs):
+            found.append("No column named critical has labels, so no critical failure can be seen.")
+        return found
+
     def moved_most(self) -> list[str]:
         """Critical failures, then lost resolutions, then the largest rises in cost."""
         if self.decision.verdict is Verdict.INVALID:
@@ -74,6 +87,7 @@ class Comparison:
             "baseline": _side_json(self.baseline),
             "candidate": _side_json(self.candidate),
             "reasons": self.reasons,
+            "cautions": self.cautions,
             "moved_most": self.moved_most(),
             "next": NEXT[self.decision.verdict],
             "note": UNSIGNED,
@@ -82,7 +96,7 @@ class Comparison:
     def sections(self) -> list[Section]:
         verdict, checks = self.decision.verdict, self.decision.checks
         lead: list[Part] = [Note(reason, is_warning=True) for reason in self.reasons]
-        lead += [f"Next: {NEXT[verdict]}", Note(UNSIGNED)]
+        lead += [f"Next: {NEXT[verdict]}", *map(Note, self.cautions), Note(UNSIGNED)]
         found = [Section("verdict", f"{verdict}: {MEANING[verdict]}", lead)]
         if verdict is not Verdict.INVALID:
             found += [
@@ -123,23 +137,34 @@ class Comparison:
     def _slice_row(self, name: str) -> list[str]:
         old, new = (side.in_slice(name) for side in self.sides)
         rise = show(increase(new.cost_per_resolved, old.cost_per_resolved), Unit.INCREASE)
-        resolved = " to ".join(show(side.resolution_rate, Unit.SHARE) for side in (old, new))
-        return [f"{_printable(name)} ({new.cases:,})", rise, resolved]
+        resolved = " \N{RIGHTWARDS ARROW} ".join(
+            show(side.resolution_rate, Unit.SHARE) for side in (old, new)
+        )
+        return [f"{_printable(new.runs[0].slice)} ({new.cases:,})", rise, resolved]
 
 
 def _reason(check: Check) -> str:
     if check.status is Verdict.INVALID:
         return check.note
     told = f"{check.title}: {_with_interval(check)}. The limit is {check.shown_limit}."
+    return f"{told} {check.note or _explanation(check)}".strip()
+
+
+def _explanation(check: Check) -> str:
+    if check.status is not Verdict.INCONCLUSIVE:
+        return "It is just past it." * (check.shown_value == show(check.limit, check.unit))
     if isinstance(check.value, Unknown):
-        return f"{told} It is unknown because {check.value.reason}."
+        return f"It is unknown because {check.value.reason}."
     if check.value is None:
-        return f"{told} A release resolves nothing, or the baseline costs nothing."
+        return "A release resolves nothing, or the baseline costs nothing."
+    if not check.interval:
+        more = check.more_cases
+        return f"It needs {more:,} more cases." if more else "There are too few cases to tell."
     if check.more_cases:
-        return f"{told} About {Decimal(f'{check.more_cases:.2g}'):,f} more cases would settle it."
-    if check.status is Verdict.INCONCLUSIVE and check.interval and None not in check.interval:
-        return f"{told} It is so near the limit that more cases are unlikely to settle it."
-    return f"{told} {check.note}".strip()
+        return f"About {Decimal(f'{check.more_cases:.2g}'):,f} more cases would settle it."
+    if None in check.interval:
+        return "There are too few cases, or too few resolved, to bound it."
+    return "A hundred times as many cases might not settle it."
 
 
 def _with_interval(check: Check) -> str:

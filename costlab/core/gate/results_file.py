@@ -18,6 +18,8 @@ from costlab.core.schema import InputError, place_of
 NEEDED = ("case_id", "cost_usd", "resolved")
 COLUMNS = dict.fromkeys([*NEEDED, "repetition", "slice", "critical", "latency_ms"], TEXT)
 COLUMNS |= {"cost_usd": NUMBER}
+NAMES = ("case_id", "repetition", "slice")
+TOTALS = ("total", "totals", "grand total", "sum", "average")
 MOST_ROWS = 200_000
 MOST_BYTES = 500_000_000
 LARGEST_AMOUNT = 10**12
@@ -41,13 +43,16 @@ def read_results(database: DuckDBPyConnection, path: Path) -> Outcomes:
         if any(case_id is None for case_id, *_ in rows):
             raise InputError("a row has no case_id. If it is a total, remove it.")
         ids, costs, resolved, repetitions, slices, critical, waits = zip(*rows, strict=True)
+        if ids[-1].lower() in TOTALS:
+            raise InputError(f"its last row, {ids[-1]!r}, is not a case. Remove it.")
+        dollars, milliseconds = _amounts(ids, cost_usd=costs, latency_ms=waits)
         columns = (
-            _amounts("cost_usd", costs, ids),
+            dollars,
             _labels("resolved", resolved, ids),
             [text or "" for text in repetitions],
             [text or "" for text in slices],
             _labels("critical", critical, ids),
-            _amounts("latency_ms", waits, ids),
+            milliseconds,
         )
         return Outcomes([Run(*row) for row in zip(ids, *columns, strict=True)])
 
@@ -59,9 +64,11 @@ def _rows(database: DuckDBPyConnection, file: LogFile) -> list[tuple[str | None,
         raise InputError("it is empty.")
     if lacking := [name for name in NEEDED if not table.has(name)]:
         raise InputError(f"it has no column {', '.join(lacking)}. It has: {table.shown_names}.")
-    # A case may well be called "none" or "NaN".
-    cells = ["nullif(trim(case_id), '')"]
-    cells += [f"CASE WHEN NOT blank({name}) THEN trim({name}) END" for name in list(COLUMNS)[1:]]
+    # A slice may well be called "NA".
+    cells = [
+        f"nullif(trim({n}), '')" if n in NAMES else f"CASE WHEN NOT blank({n}) THEN trim({n}) END"
+        for n in COLUMNS
+    ]
     source = table.rows(COLUMNS, table.wrapper(*table.names[:1]))
     query = (
         f"CREATE OR REPLACE TABLE results AS SELECT {', '.join(cells)} FROM ({source}) LIMIT "
@@ -81,22 +88,23 @@ def _labels(column: str, cells: Sequence[str | None], ids: Sequence[str]) -> lis
     return [LABELS[cell.lower()] if cell else None for cell in cells]
 
 
-def _amounts(column: str, cells: Sequence[str | None], ids: Sequence[str]) -> list[Decimal | None]:
-    """One column has one decimal mark, which any of its cells can settle."""
-    texts = {cell: DECORATION.sub("", cell) for cell in cells if cell}
-    marks = list(AMOUNTS)
-    for cell, text in texts.items():
-        marks = [mark for mark in marks if AMOUNTS[mark].fullmatch(text)]
-        if not marks or len(text) > 60 or _amount(text, marks[0]) >= LARGEST_AMOUNT:
-            wanted = "a number, not negative, with the same decimal mark as the rest"
-            raise _bad_cell(ids[cells.index(cell)], column, wanted, cell)
+def _amounts(ids: Sequence[str], **columns: Sequence[str | None]) -> list[list[Decimal | None]]:
+    """A file has one decimal mark, which any of its cells can settle."""
+    texts, marks = {}, list(AMOUNTS)
+    for column, cells in columns.items():
+        for cell in dict.fromkeys(filter(None, cells)):
+            text = texts[cell] = DECORATION.sub("", cell)
+            marks = [mark for mark in marks if AMOUNTS[mark].fullmatch(text)]
+            if not marks or len(text) > 60 or _amount(text, marks[0]) >= LARGEST_AMOUNT:
+                wanted = "a number, not negative, with the same decimal mark as the rest"
+                raise _bad_cell(ids[cells.index(cell)], column, wanted, cell)
     if len(marks) > 1 and (either := next((t for t in texts.values() if "," in t), None)):
         raise InputError(
-            f"in {column}, the comma of {either!r} could mark thousands or decimals. "
+            f"the comma of {either!r} could mark thousands or decimals. "
             "Save it with a decimal point, and no separator."
         )
     amounts = {cell: _amount(text, marks[0]) for cell, text in texts.items()}
-    return [amounts[cell] if cell else None for cell in cells]
+    return [[amounts[cell] if cell else None for cell in cells] for cells in columns.values()]
 
 
 def _amount(text: str, point: str) -> Decimal:

@@ -204,6 +204,7 @@ def test_any_usual_way_of_saving_gives_the_same_result(compare, name):
         (CLEAN[:-3], "resolved should be true or false"),
         (CLEAN.replace("cost_usd", "price"), "no column cost_usd. It has: case_id, price"),
         (CLEAN + ",8.1,398\n", "a row has no case_id"),
+        (CLEAN + "Total,8.1,\n", "'Total', is not a case"),
         (changed(SAME, cost_usd="-0.01"), "case 'c0': cost_usd should be a number"),
         (changed(SAME, cost_usd="inf"), "not 'inf'"),
         (changed(SAME, cost_usd="1e99"), "not '1e99'"),
@@ -241,3 +242,28 @@ def test_reports_draw_the_intervals_and_keep_an_id_as_text(run, tmp_path):
     ] * 2
     with pytest.raises(InputError, match="is being read"):
         run(old, new, "--html", tmp_path / "new.csv")
+
+
+def test_a_decimal_comma_in_the_costs_makes_a_point_in_a_latency_thousands(compare):
+    rows = [row | {"latency_ms": "1.200"} for row in respelled(cost_usd=lambda n: "0,0634")]
+    found = compare(SAME, as_csv(rows, ";"), policy="latency_p95_ms = 500")
+    assert found["checks"]["latency_p95_ms"]["value"] == 1200
+
+
+def test_a_case_with_no_slice_could_be_in_a_named_one(compare):
+    rows, own = results(slice="NA"), "[slices.na]\nminimum_cases = 9"
+    assert compare(rows, rows, policy=own)["verdict"] == "PASS"
+    rows = changed(rows, slice="")
+    assert "with no slice: 1" in compare(rows, rows, policy=own)["reasons"][0]
+
+
+def test_running_only_some_cases_again_is_invalid(compare):
+    rows = results(repetition=1) + results(5, repetition=2)
+    assert compare(rows, rows)["reasons"] == [
+        "Cases have from 1 to 2 repetitions, and must all have as many."
+    ]
+
+
+def test_one_case_establishes_nothing_and_free_cases_are_told(compare):
+    assert compare(results(1), results(1, times=2))["verdict"] == "INCONCLUSIVE"
+    assert "1 in the candidate" in compare(SAME, changed(SAME, cost_usd=0))["cautions"][0]
