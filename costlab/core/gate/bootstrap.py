@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
 TAIL = 0.025
-INDICES_AT_ONCE = 16_000
+INDICES_AT_ONCE = 48_000
 """Few enough to stay in the processor's cache."""
 UNBOUNDED = 1e100
 """Stands in for infinity, which a quantile cannot interpolate."""
@@ -47,7 +47,8 @@ def _times_drawn(cases: int, seed: int, resamples: int) -> Iterator[Numbers]:
         size = min(batch, resamples - done) * cases
         indices = random.integers(0, cases, size)
         indices += starts[:size]
-        yield np.bincount(indices, minlength=size).astype(np.float64).reshape(-1, cases)
+        np.add.at(drawn := np.zeros(size), indices, 1.0)
+        yield drawn.reshape(-1, cases)
 
 
 def _ratios(sums: Numbers) -> Numbers:
