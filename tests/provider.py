@@ -128,6 +128,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.received, self.prefixes = [], [], set()
+        self.pace = 0
         self.lock, self.hurry = threading.Lock(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -146,7 +147,9 @@ class Provider(ThreadingHTTPServer):
         hit, rest = prefix in self.prefixes, len(received.raw) // 4 - size
         self.prefixes.add(prefix)
         tool = None if b'"t1"' in received.raw else ("get_orders", {})
-        return Say(tool=tool, usage=(rest, 0 if hit else size, size if hit else 0, 20))
+        return Say(
+            tool=tool, usage=(rest, 0 if hit else size, size if hit else 0, 20), wait=self.pace
+        )
 
     def settings(self, api, **more):
         own = {"region": "us-east-1"} if api == "bedrock" else {"key_variable": "TEST_KEY"}

@@ -16,6 +16,7 @@ def tour(host, server, folder, provider):
     host.sees("nothing here can spend money")
     yield "off"
     provider.turn_on(folder, cap=100)
+    provider.pace = 0.11  # So that no two calls share the second that the greeting names.
     page.reload()
     host.tap("Run it, and spend")
     host.sees("The release broke the cache")

@@ -133,6 +133,7 @@ def try_for_real(host, **form):
 
 
 def test_trying_it_for_real_shows_the_lesson_on_observed_counters(host, provider):
+    provider.pace = 0.11  # Any faster, and two calls can share the second that the greeting names.
     page = try_for_real(host)
     assert "The release broke the cache" in page
     assert len(provider.received) == 8
