@@ -11,7 +11,6 @@ from costlab.cli.log_options import (
     limit_options,
     log_options,
     pairs,
-    read_limits,
     read_summary,
 )
 from costlab.cli.output import json_option, print_json, print_sections
@@ -19,6 +18,7 @@ from costlab.cli.report_files import STANDARD_OUTPUT, check_outputs, output_file
 from costlab.core.diagnosis import exports, report
 from costlab.core.diagnosis.daily import daily_chart
 from costlab.core.diagnosis.diagnosis import Diagnosis, Question
+from costlab.core.diagnosis.guards import Limits
 from costlab.core.diagnosis.periods import Window, each_day, span
 from costlab.core.document import Part, Section
 from costlab.core.logs.summary import Summary
@@ -56,7 +56,7 @@ def diagnose(baseline: str | None, current: str | None, as_json: bool, **given: 
         _ask_for_windows(summary, as_json=as_json)
         return
     found = Diagnosis(
-        summary, Question(windows[0], windows[1], invoice, days, order, read_limits(given, summary))
+        summary, Question(windows[0], windows[1], invoice, days, order, Limits(**given))
     )
     for kind, path in files.items():
         write(path, _report(found, kind))
@@ -83,9 +83,10 @@ def counters(as_json: bool, **given: Any) -> None:
     """A log's summary, for the server, which must keep a core for its players."""
     if hasattr(os, "nice"):
         os.nice(10)
+    price_file = str(given["price_file"])
     summary = read_summary(given, threads=1)
     # Where the server put the price file is no business of the uploader's.
-    read_with = ["PRICES" if w == str(given["price_file"]) else w for w in summary.read_with]
+    read_with = ["PRICES" if w == price_file else w for w in summary.read_with]
     print_json(summary.model_dump(mode="json") | {"read_with": read_with})
 
 

@@ -19,7 +19,6 @@ from costlab.providers.prices import load_prices
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from costlab.core.diagnosis.guards import Limits
     from costlab.core.logs.format import Options
     from costlab.core.logs.summary import Summary
 
@@ -133,15 +132,18 @@ def read_options(given: dict[str, Any], *other_formats: str) -> "Options":
 
 
 def read_summary(given: dict[str, Any], threads: int | None = None) -> "Summary":
+    """Leaves only the limits in `given`, with their models spelled as the log has them."""
+    from costlab.core.diagnosis.guards import spellings
     from costlab.core.logs.loading import open_database
     from costlab.core.logs.reading import read_log
 
-    options, price_file = read_options(given), given["price_file"]
+    options, price_file = read_options(given), given.pop("price_file")
     with ThreadPoolExecutor(1) as pool, open_database(threads) as database, progress(database):
         prices = pool.submit(load_prices, price_file)
         if price_file:
             prices.result()  # A mistake in it should not wait for a long scan.
         summary = read_log(database, given.pop("paths"), options, prices.result)
+    given["top_models"] = spellings(given.get("top_models", ()), summary, prices.result())
     return summary.model_copy(update={"read_with": _as_arguments(options, price_file)})
 
 
@@ -151,14 +153,6 @@ def _as_arguments(options: "Options", price_file: Path | None) -> list[str]:
     given += [("--column", f"{field}={name}") for field, name in options.columns.items()]
     words = [str(word) for pair in given if pair[1] for word in pair]
     return words + ["--input-includes-cache"] * options.input_includes_cache
-
-
-def read_limits(given: dict[str, Any], summary: "Summary") -> "Limits":
-    """Call it last, with what is left of `given`."""
-    from costlab.core.diagnosis.guards import Limits, spellings
-
-    price_file, names = given.pop("price_file"), given.pop("top_models")
-    return Limits(top_models=spellings(names, summary, load_prices(price_file)), **given)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from costlab.cli.log_options import limit_options, log_options, read_limits, read_summary
+from costlab.cli.log_options import limit_options, log_options, read_summary
 from costlab.cli.output import json_option, print_json, print_sections
 from costlab.core.diagnosis import exports, guards, report
 from costlab.core.diagnosis.diagnosis import Diagnosis, Question
@@ -31,7 +31,7 @@ def watch(window: str | None, baseline: str | None, as_json: bool, **given: Any)
         window = str(datetime.now(UTC).date() - timedelta(days=1))
     wanted, usual = (Window.read(text) if text else None for text in (window, baseline))
     summary = read_summary(given)
-    limits = read_limits(given, summary)
+    limits = Limits(**given)
     watched = Period.of(summary, wanted or span(summary), "watched").window
     if wanted and watched != wanted:
         raise InputError(f"The log has only {watched} of {wanted}, so the rest cannot be checked.")

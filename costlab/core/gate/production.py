@@ -133,7 +133,8 @@ def _naming(check: Check, runs: list[Run]) -> Check:
 def _judged(check: Check, estimate: Estimate, cases: int) -> Check:
     if (bounds := estimate.bounds) is None:
         return check
-    status, (lower, upper) = _status(check, bounds(1)), map(_tidied, bounds(1))
+    found = bounds(1)
+    status, (lower, upper) = _status(check, found), map(_tidied, found)
     check = replace(check, status=status, interval=(lower, upper))
     if status is not Verdict.INCONCLUSIVE:
         return check

@@ -8,11 +8,10 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from costlab.core.gate.outcomes import Outcomes, Run
-from costlab.core.logs import sql
 from costlab.core.logs.files import LogFile
 from costlab.core.logs.loading import execute
 from costlab.core.logs.mistakes import explained
-from costlab.core.logs.tables import NUMBER, TEXT, open_table, path_list
+from costlab.core.logs.tables import NUMBER, TEXT, open_table
 from costlab.core.schema import InputError, place_of
 
 NEEDED = ("case_id", "cost_usd", "resolved")
@@ -74,7 +73,7 @@ def _rows(database: DuckDBPyConnection, file: LogFile) -> list[tuple[str | None,
         f"CREATE OR REPLACE TABLE results AS SELECT {', '.join(cells)} FROM ({source}) LIMIT "
         f"{MOST_ROWS + 1}"
     )
-    execute(database, query.replace(sql.FILES, path_list([file])))
+    execute(database, query, [file])
     rows = database.execute("FROM results").fetchall()
     if not 0 < len(rows) <= MOST_ROWS:
         raise InputError(f"it has over {MOST_ROWS:,} rows." if rows else "it has no rows.")

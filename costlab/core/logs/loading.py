@@ -80,9 +80,9 @@ def load(
         numbers, files = zip(*((number, source.file) for number, source in run), strict=True)
         into = loaded.setdefault(form.name, Loaded(form, selection, sql.name(form.name)))
         verb = f"INSERT INTO {into.table}" if into.files else f"CREATE TABLE {into.table} AS"
-        query = _query(selection, numbers[0], options).replace(sql.FILES, path_list(list(files)))
+        query = _query(selection, numbers[0], options)
         with explained(files):
-            execute(database, f"{verb} {query}")
+            execute(database, f"{verb} {query}", files)
         into.files += files
     for each in loaded.values():
         with explained(each.files):
@@ -92,7 +92,8 @@ def load(
     return list(loaded.values())
 
 
-def execute(database: DuckDBPyConnection, query: str) -> None:
+def execute(database: DuckDBPyConnection, query: str, files: Sequence[LogFile]) -> None:
+    query = query.replace(sql.FILES, path_list(list(files)))
     try:
         database.execute(query)
     except duckdb.Error as error:
