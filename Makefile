@@ -24,6 +24,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.logs
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
+	$(BIN)/python -m benchmarks.gateway
 
 install: .venv/installed
 

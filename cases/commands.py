@@ -176,3 +176,19 @@ def log(name: str) -> None:
     """Print a case's per-call log as CSV, for trying `costlab diagnose`."""
     fixtures = fixtures_dir()
     write_log(Dossier(find_case(fixtures, name), load_world(fixtures), Runner()), sys.stdout)
+
+
+@case.command()
+@click.argument("name", metavar="CASE")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+@click.option("--variant", help="The candidate. The default is the case's healthy release.")
+def gate(name: str, folder: Path, variant: str | None) -> None:
+    """Write a gate in DIR for a case's releases, to try `costlab gate` on."""
+    from shopbot.gate.project import write_gate
+
+    fixtures = fixtures_dir()
+    dossier = Dossier(_find(name), load_world(fixtures), Runner())
+    candidate = dossier.fixed(dossier.case.variant(variant)) if variant else dossier.healthy
+    releases = dossier.healthy, candidate
+    write_gate(folder, fixtures, dossier.world, dossier.suite, dossier.policy, releases)
+    click.echo(f"Wrote a gate. Start with: costlab gate static {shlex.quote(str(folder))}")

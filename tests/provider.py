@@ -87,6 +87,32 @@ def body_for(api, say):
     return body | ({"usage": usage} if say.usage else {})
 
 
+def as_stream(api, body, asked):
+    """Of an answer in words."""
+    usage = body.pop("usage", None)
+    if api == "anthropic":
+        start = body | {"content": [], "usage": usage and usage | {"output_tokens": 1}}
+        piece = {"type": "text_delta", "text": body["content"][0]["text"]}
+        last = usage and {"output_tokens": usage["output_tokens"]}
+        events = {
+            "message_start": {"message": start},
+            "content_block_start": {"index": 0, "content_block": {"type": "text", "text": ""}},
+            "ping": {},
+            "content_block_delta": {"index": 0, "delta": piece},
+            "content_block_stop": {"index": 0},
+            "message_delta": {"delta": {"stop_reason": "end_turn"}, "usage": last},
+            "message_stop": {},
+        }
+        lines = [f"event: {k}\r\ndata: {json.dumps({'type': k} | v)}" for k, v in events.items()]
+    else:
+        [choice], chunk = body["choices"], body | {"object": "chat.completion.chunk"}
+        chunks = [chunk | {"choices": [choice | {"delta": choice.pop("message")}]}]
+        if asked.get("stream_options", {}).get("include_usage"):
+            chunks.append(chunk | {"choices": [], "usage": usage})
+        lines = [": waiting", *(f"data: {json.dumps(each)}" for each in chunks), "data: [DONE]"]
+    return "".join(f"{line}\r\n\r\n" for line in lines).encode()
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -105,8 +131,12 @@ class Handler(BaseHTTPRequestHandler):
         provider.hurry.wait(say.wait)
         error = {"error": {"message": say.text}}
         reply = say.raw or json.dumps(body_for(api, say) if say.status == 200 else error).encode()
+        streams = say.status == 200 and b'"stream":true' in raw
+        if streams and not say.raw:
+            reply = as_stream(api, body_for(api, say), received.body)
         self.send_response(say.status)
         headers = {"content-length": len(reply), ID_HEADERS[api]: f"req-{number}", **say.headers}
+        headers["content-type"] = "text/event-stream" if streams else "application/json"
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()

@@ -4,6 +4,7 @@ import gc
 import os
 import pkgutil
 import sys
+from typing import Any
 
 import click
 
@@ -22,14 +23,18 @@ COMMANDS = {
 
 
 class Launcher(click.Group):
+    def __init__(self, name: str, places: dict[str, str], **more: Any) -> None:
+        super().__init__(name, **more)
+        self._places = places
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(self._places)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return pkgutil.resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+        return pkgutil.resolve_name(self._places[cmd_name]) if cmd_name in self._places else None
 
 
-@click.group(cls=Launcher)
+@click.group(cls=Launcher, places=COMMANDS)
 @click.version_option(package_name="costlab")
 def costlab() -> None:
     """The AI Cost Engineering Lab. Start with `costlab serve`."""

@@ -1,7 +1,7 @@
 """What every command prints with."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import click
 from pydantic_core import to_json
@@ -29,7 +29,8 @@ def print_table(
     table = Table(box=box.SIMPLE, show_header=any(headings))
     for number, heading in enumerate(headings):
         is_left = number == 0 or (has_bars and number == len(headings) - 1)
-        table.add_column(heading, justify="left" if is_left else "right", overflow="fold")
+        justify: Literal["left", "right"] = "left" if is_left else "right"
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=is_left and number > 0)
     for row in rows:
         table.add_row(*row)
     Console(markup=False, emoji=False, highlight=False).print(table)

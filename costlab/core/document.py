@@ -189,9 +189,8 @@ def as_table(chart: Bars | Columns | Intervals) -> Table:
             [f"{r.status}: {r.label}", r.text, r.limit_text, r.track.as_text if r.track else ""]
             for r in chart.rows
         ]
-        return Table(
-            ["Check", "Found", "Limit", "\N{BOX DRAWINGS HEAVY VERTICAL} is the limit"], rows
-        )
+        key = "\N{BOX DRAWINGS HEAVY VERTICAL} is the limit" * any(r.track for r in chart.rows)
+        return Table(["Check", "Found", "Limit", key], rows)
     if isinstance(chart, Bars):
         return Table(["", "", ""], [[b.label, b.text, text_bar(b.width / 100)] for b in chart.bars])
     meaning = dict(chart.legend)

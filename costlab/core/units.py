@@ -34,6 +34,7 @@ class Unit(StrEnum):
     DOLLARS = "whole_usd"
     TIMES = "multiple"
     UNITS = "units"
+    FAULTS = "faults"
 
 
 def show(figure: Figure | float, unit: Unit) -> str:
@@ -79,6 +80,8 @@ def show(figure: Figure | float, unit: Unit) -> str:
             return f"{sign}{_short(size)} times"
         case Unit.UNITS:
             return f"{sign}{_rounded(size, 2)} units"
+        case Unit.FAULTS:
+            return f"{_rounded(size, 0)} fault{'' if size == 1 else 's'}"
 
 
 def show_bounds(figure: Unknown, unit: Unit) -> str:

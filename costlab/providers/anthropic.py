@@ -4,22 +4,32 @@ from costlab.core.cache import Lifetime
 from costlab.core.responses import anthropic
 from costlab.core.responses.format import Json, prose, tables, word
 from costlab.core.source import ToolRequest
-from costlab.providers.config import Endpoint
+from costlab.providers.config import Connection, Endpoint
 from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post, without_blanks
 
 API_VERSION = "2023-06-01"
+ANTHROPIC = "https://api.anthropic.com"
+KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
 
 def cache_control(lifetime: Lifetime) -> Json:
     return {"cache_control": {"type": "ephemeral", "ttl": lifetime}}
 
 
+def address(connection: Connection) -> str:
+    return str(connection.url or ANTHROPIC).rstrip("/").removesuffix("/v1")
+
+
+def headers_for(key: str) -> dict[str, str]:
+    return {"anthropic-version": API_VERSION} | ({"x-api-key": key} if key else {})
+
+
 class Anthropic:
     format = anthropic.FORMAT
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.url = str(endpoint.url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
-        self._key = endpoint.key("ANTHROPIC_API_KEY")
+        self.url = address(endpoint)
+        self._key = endpoint.key(KEY_VARIABLE)
 
     def lifetime_of_writes(self, prompt: Prompt) -> str | None:
         return None if prompt.cached is None else prompt.lifetime
@@ -36,10 +46,7 @@ class Anthropic:
             "system": system,
             "messages": [{"role": t.role, "content": t.echo or _content(t)} for t in prompt.turns],
         }
-        headers = {"anthropic-version": API_VERSION} | (
-            {"x-api-key": self._key} if self._key else {}
-        )
-        return json_post(f"{self.url}/v1/messages", body, headers, self._key)
+        return json_post(f"{self.url}/v1/messages", body, headers_for(self._key), self._key)
 
     def said(self, body: Json) -> Said:
         content = tables(body, "content")

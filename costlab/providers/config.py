@@ -1,6 +1,8 @@
 """`live.toml`, which a host writes to turn real models on. Without it, nothing can spend."""
 
 import os
+from abc import abstractmethod
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
@@ -20,21 +22,16 @@ ModelName = Annotated[str, Field(pattern=r"^[!-~][ -~]{0,299}$")]
 Dollars = Annotated[Decimal, Field(ge=0, le=100_000, allow_inf_nan=False)]
 
 
-class Endpoint(Frozen):
-    api: Literal["anthropic", "bedrock", "openai"]
-    model: ModelName
-    small_model: ModelName | None = None
-    frontier_model: ModelName | None = None
+class Connection(Frozen):
+    """Where calls go, and what they cost."""
+
     url: AnyHttpUrl | None = None
     """Without one, calls go to the provider itself."""
-    region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
     key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     prices: Path | None = None
     free: bool = False
     timeout_seconds: float = Field(60, gt=0, le=600)
-    cache_marks: bool = True
     minimum_prefix: int | None = Field(None, ge=0)
-    reasoning_effort: str | None = None
 
     @field_validator("url")
     @classmethod
@@ -44,27 +41,21 @@ class Endpoint(Frozen):
         return url
 
     @model_validator(mode="after")
-    def _agrees_with_itself(self) -> Self:
+    def _may_be_free(self) -> Self:
         if self.free and (self.prices or not self.url):
             raise ValueError("only a source with a url and no prices can be free")
-        if (self.api == "bedrock") != bool(self.region):
-            raise ValueError("a bedrock source needs a region, and no other has one")
-        if self.reasoning_effort and self.api != "openai":
-            raise ValueError("reasoning_effort is only for the openai api")
         return self
 
     @property
-    def models(self) -> dict[str, str]:
-        """By ShopBot's tiers."""
-        own = {"standard": self.model, "small": self.small_model, "frontier": self.frontier_model}
-        return {tier: model or self.model for tier, model in own.items()}
+    @abstractmethod
+    def model_names(self) -> Iterable[str]: ...
 
     def load_prices(self, folder: Path) -> Prices:
         if not self.free:
             return load_prices(self.prices and folder / self.prices.expanduser())
         rates = ("input", "cache_write", "cache_write_1h", "cache_read", "output")
         nothing = Rates.model_validate(dict.fromkeys(rates, 0))
-        return PriceTable(version=FREE, models=dict.fromkeys(self.models.values(), nothing))
+        return PriceTable(version=FREE, models=dict.fromkeys(self.model_names, nothing))
 
     def minimum_for(self, model: str) -> int | None:
         own = self.minimum_prefix
@@ -79,6 +70,34 @@ class Endpoint(Frozen):
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{variable} holds a character that no key has.")
         return key
+
+
+class Endpoint(Connection):
+    api: Literal["anthropic", "bedrock", "openai"]
+    model: ModelName
+    small_model: ModelName | None = None
+    frontier_model: ModelName | None = None
+    region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
+    cache_marks: bool = True
+    reasoning_effort: str | None = None
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if (self.api == "bedrock") != bool(self.region):
+            raise ValueError("a bedrock source needs a region, and no other has one")
+        if self.reasoning_effort and self.api != "openai":
+            raise ValueError("reasoning_effort is only for the openai api")
+        return self
+
+    @property
+    def models(self) -> dict[str, str]:
+        """By ShopBot's tiers."""
+        own = {"standard": self.model, "small": self.small_model, "frontier": self.frontier_model}
+        return {tier: model or self.model for tier, model in own.items()}
+
+    @property
+    def model_names(self) -> Iterable[str]:
+        return self.models.values()
 
 
 class LiveConfig(Frozen):

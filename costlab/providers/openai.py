@@ -6,21 +6,41 @@ from costlab.core.responses import openai
 from costlab.core.responses.format import Json, find, prose, table, tables, word
 from costlab.core.source import ToolRequest
 from costlab.providers.anthropic import cache_control
-from costlab.providers.config import Endpoint
+from costlab.providers.config import Connection, Endpoint
 from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post
 
 OPENAI = "https://api.openai.com/v1"
 OPENAIS_OWN_HOSTS = (".openai.com", ".azure.com")
 OPENAIS_LIFETIME = "30m"
+KEY_VARIABLE = "OPENAI_API_KEY"
+
+
+def address(connection: Connection) -> str:
+    return str(connection.url or OPENAI).rstrip("/")
+
+
+def headers_for(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def output_cap_field(connection: Connection) -> str:
+    """OpenAI's reasoning models refuse the old name, and Ollama silently ignores the new one."""
+    is_openais = connection.url is None or str(connection.url.host).endswith(OPENAIS_OWN_HOSTS)
+    return "max_completion_tokens" if is_openais else "max_tokens"
+
+
+def ordinary_tier(connection: Connection) -> Json:
+    """A project can default to a dearer tier than the one that was reserved for."""
+    return {} if connection.url else {"service_tier": "default"}
 
 
 class OpenAI:
     format = openai.CHAT
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.url = str(endpoint.url or OPENAI).rstrip("/")
+        self.url = address(endpoint)
         self._endpoint = endpoint
-        self._key = endpoint.key("OPENAI_API_KEY")
+        self._key = endpoint.key(KEY_VARIABLE)
 
     def lifetime_of_writes(self, prompt: Prompt) -> str | None:
         """Most servers take no marker, and cache by themselves. None can mark the tools alone."""
@@ -29,12 +49,9 @@ class OpenAI:
         return prompt.lifetime if prompt.cached and openai.is_claude(prompt.model) else None
 
     def post(self, prompt: Prompt) -> Post:
-        url = self._endpoint.url
-        # OpenAI's reasoning models refuse the old name, and Ollama silently ignores the new one.
-        is_openais = url is None or str(url.host).endswith(OPENAIS_OWN_HOSTS)
         body: Json = {
             "model": prompt.model,
-            "max_completion_tokens" if is_openais else "max_tokens": prompt.max_output_tokens,
+            output_cap_field(self._endpoint): prompt.max_output_tokens,
             "tools": [_tool(tool) for tool in prompt.tools],
             "messages": [
                 {"role": "system", "content": self._system(prompt)},
@@ -43,13 +60,10 @@ class OpenAI:
         }
         if self._endpoint.cache_marks and openai.is_gpt_with_a_write_fee(prompt.model):
             body["prompt_cache_options"] = {"mode": "explicit"}
-        if url is None:
-            # A project can default to a dearer tier than the one that was reserved for.
-            body["service_tier"] = "default"
+        body |= ordinary_tier(self._endpoint)
         if self._endpoint.reasoning_effort:
             body["reasoning_effort"] = self._endpoint.reasoning_effort
-        headers = {"authorization": f"Bearer {self._key}"} if self._key else {}
-        return json_post(f"{self.url}/chat/completions", body, headers, self._key)
+        return json_post(f"{self.url}/chat/completions", body, headers_for(self._key), self._key)
 
     def _system(self, prompt: Prompt) -> str | list[Json]:
         lifetime = self.lifetime_of_writes(prompt)

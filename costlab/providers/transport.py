@@ -1,6 +1,7 @@
 """One attempt over HTTP. It is never repeated here, and no secret comes out of it."""
 
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -37,6 +38,10 @@ class Attempt:
     turned_away: bool = False
     final: bool = False
     retry_after: float | None = None
+    status: int | None = None
+    """Of a refusal."""
+    finished: bool = True
+    """False for a stream that stopped before its last count."""
 
 
 @cache
@@ -51,8 +56,7 @@ def send(post: Post, seconds: float) -> Attempt:
         with client.stream(
             "POST", post.url, content=post.body, headers=post.headers, timeout=seconds
         ) as response:
-            named = (response.headers.get(name, "") for name in REQUEST_ID_HEADERS)
-            request_id = _hidden(next(filter(None, named), "").encode(), post).decode()[:100]
+            request_id = request_id_in(response.headers, post.secrets)
             for chunk in response.iter_bytes():
                 raw += chunk
                 # The client's own timeout starts again with each byte.
@@ -66,17 +70,23 @@ def send(post: Post, seconds: float) -> Attempt:
         return Attempt({}, request_id, f"no reply came within {seconds:g} seconds")
     except httpx.HTTPError:
         return Attempt({}, request_id, "the reply was cut off")
-    return _judged(response, _parsed(_hidden(bytes(raw), post)), request_id)
+    body = parsed(hidden(bytes(raw), post.secrets))
+    return judged(response.status_code, response.headers, body, request_id)
 
 
-def _hidden(raw: bytes, post: Post) -> bytes:
-    for secret in post.secrets:
+def request_id_in(headers: Mapping[str, str], secrets: Iterable[str]) -> str:
+    named = next(filter(None, map(headers.get, REQUEST_ID_HEADERS)), "")
+    return hidden(named.encode(errors="replace"), secrets).decode()[:100]
+
+
+def hidden(raw: bytes, secrets: Iterable[str]) -> bytes:
+    for secret in secrets:
         if len(secret) >= SHORTEST_SECRET:
             raw = raw.replace(secret.encode(), b"[hidden]")
     return raw
 
 
-def _parsed(raw: bytes) -> Json | None:
+def parsed(raw: bytes) -> Json | None:
     try:
         body = from_json(raw)
     except ValueError:
@@ -84,10 +94,10 @@ def _parsed(raw: bytes) -> Json | None:
     return body if isinstance(body, dict) else None
 
 
-def _judged(response: httpx.Response, body: Json | None, request_id: str) -> Attempt:
-    status, request_id = response.status_code, request_id or word(body, "id")[:100]
+def judged(status: int, headers: Mapping[str, str], body: Json | None, request_id: str) -> Attempt:
+    request_id, is_success = request_id or word(body, "id")[:100], httpx.codes.is_success(status)
     # Some gateways report a failure inside a 200.
-    if response.is_success and not (body and body.get("error")):
+    if is_success and not (body and body.get("error")):
         unreadable = "the reply was cut off, or is not JSON" if body is None else None
         return Attempt(body or {}, request_id, unreadable)
     said = word(body, "error.message") or word(body, "message") or word(body, "error")
@@ -97,9 +107,10 @@ def _judged(response: httpx.Response, body: Json | None, request_id: str) -> Att
         body or {},
         request_id,
         ", ".join(reasons),
+        status=status,
         turned_away=status in TURNED_AWAY,
-        final=not (status in WORTH_RETRYING or response.is_server_error or response.is_success),
-        retry_after=_seconds_in(response.headers.get("retry-after", "")),
+        final=not (status in WORTH_RETRYING or httpx.codes.is_server_error(status) or is_success),
+        retry_after=_seconds_in(headers.get("retry-after", "")),
     )
 
 

@@ -24,6 +24,7 @@ HAND_OVER = (
     "and a person will take it from here."
 )
 APOLOGY = "I am sorry about that."
+FAILED = "That failed:"
 SELF_CHECK = "Check that answer against the records, and give it again."
 
 
@@ -144,7 +145,7 @@ class _Turn:
                     return last_words, "model_failed"
                 # A provider's own trouble is nothing for the model to correct.
                 if not reply.failure:
-                    self._work.append(Block(kind="correction", text=f"That failed: {failure}."))
+                    self._work.append(Block(kind="correction", text=f"{FAILED} {failure}."))
                 continue
             if not (reply.tool_requests or (checks_left and calls_left)):
                 return reply.text, "cut_off" if reply.cut_off else "answered"

@@ -84,7 +84,7 @@ def _chats(plan: Plan) -> Iterator[Trace]:
     world, gap = plan.world, plan.gap_minutes
     source, at = SyntheticSource(world), 0.0
     for q in (*plan.questions[: plan.starts_warm], *plan.questions):
-        history = [*_long_chat(world)[: q.earlier_exchanges], *q.history]
+        history = history_of(world, q)
         trace = answer(world, plan.release, source, q.customer, q.text, history, at, q.carrier)
         yield trace
         if gap is None:
@@ -92,6 +92,10 @@ def _chats(plan: Plan) -> Iterator[Trace]:
         else:
             # The cache has one clock, so a chat never starts before the last has ended.
             at += max(gap * 60, trace.seconds)
+
+
+def history_of(world: World, question: Question) -> list[Exchange]:
+    return [*_long_chat(world)[: question.earlier_exchanges], *question.history]
 
 
 @lru_cache(maxsize=4)

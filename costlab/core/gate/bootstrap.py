@@ -20,19 +20,20 @@ NO_ERROR = 1e-7
 ROW, COLUMN = np.triu_indices(4)
 
 
-def interval(cases: Numbers, seed: int, resamples: int) -> tuple[float, float]:
+def interval(cases: Numbers, seed: int, resamples: int, tail: float = TAIL) -> tuple[float, float]:
     """On each side, the wider of the percentile bound and the studentised one.
 
     A case is a row: the baseline's cost and resolved count, and then the candidate's.
     """
     columns = np.hstack([cases, cases[:, ROW] * cases[:, COLUMN]])
     sums = _resampled_sums(columns, seed, resamples)
-    plain, studentised = _percentile(sums), _studentised(columns.sum(0, keepdims=True), sums)
+    plain = _tails(_ratios(sums), tail, least=0)
+    studentised = _studentised(columns.sum(0, keepdims=True), sums, tail)
     return min(plain[0], studentised[0]), max(plain[1], studentised[1])
 
 
 def percentile_interval(cases: Numbers, seed: int, resamples: int) -> tuple[float, float]:
-    return _percentile(_resampled_sums(cases, seed, resamples))
+    return _tails(_ratios(_resampled_sums(cases, seed, resamples)), TAIL, least=0)
 
 
 def _resampled_sums(columns: Numbers, seed: int, resamples: int) -> Numbers:
@@ -58,11 +59,7 @@ def _ratios(sums: Numbers) -> Numbers:
     return np.asarray(new_cost * old_resolved / divisor)
 
 
-def _percentile(sums: Numbers) -> tuple[float, float]:
-    return _tails(_ratios(sums), least=0)
-
-
-def _studentised(whole: Numbers, sums: Numbers) -> tuple[float, float]:
+def _studentised(whole: Numbers, sums: Numbers, tail: float) -> tuple[float, float]:
     with np.errstate(divide="ignore", invalid="ignore"):
         [estimate], [error] = _ratios(whole).tolist(), _log_errors(whole).tolist()
         if not error > NO_ERROR:
@@ -70,7 +67,9 @@ def _studentised(whole: Numbers, sums: Numbers) -> tuple[float, float]:
         # When few cases differ, a resample without them has no error at all to divide by.
         errors = np.maximum(_log_errors(sums), error * LEAST_ERROR_SHARE)
         pivots = np.log(estimate / _ratios(sums)) / errors
-    lower, upper = (estimate * exp(t * error) if t * error < 700 else inf for t in _tails(pivots))
+    lower, upper = (
+        estimate * exp(t * error) if t * error < 700 else inf for t in _tails(pivots, tail)
+    )
     return lower, upper
 
 
@@ -81,8 +80,8 @@ def _log_errors(sums: Numbers) -> Numbers:
     return np.asarray(np.sqrt(np.maximum(terms.sum(axis=1), 0)))
 
 
-def _tails(values: Numbers, least: float = -UNBOUNDED) -> tuple[float, float]:
+def _tails(values: Numbers, tail: float, least: float = -UNBOUNDED) -> tuple[float, float]:
     """An undefined resample counts against whichever bound is being found."""
-    lower = float(np.quantile(np.where(np.isfinite(values), values, least), TAIL))
-    upper = float(np.quantile(np.where(np.isfinite(values), values, UNBOUNDED), 1 - TAIL))
+    lower = float(np.quantile(np.where(np.isfinite(values), values, least), tail))
+    upper = float(np.quantile(np.where(np.isfinite(values), values, UNBOUNDED), 1 - tail))
     return lower, upper if upper < UNBOUNDED**0.5 else inf

@@ -1,6 +1,7 @@
 """The five-outcome decision. Policies differ only in the checks that they hand it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ class Verdict(StrEnum):
     PASS = "PASS"
 
 
+MOST_FAULTS = 4
 Bound = Literal["at most", "at least"]
 
 
@@ -43,6 +45,10 @@ class Check:
     @property
     def shown_limit(self) -> str:
         return f"{self.bound} {show(self.limit, self.unit)}"
+
+    def within(self, name: str) -> "Check":
+        """As a slice's."""
+        return replace(self, name=f"{name}.{self.name}", title=f"{self.title}, in {name}")
 
     def as_json(self) -> dict[str, Any]:
         lower, upper = self.interval or (None, None)
@@ -78,6 +84,12 @@ def check_limit(
 ) -> Check:
     statuses = {True: Verdict.PASS, False: on_failure, None: Verdict.INCONCLUSIVE}
     return Check(name, title, statuses[holds(value, bound, limit)], value, bound, limit, unit)
+
+
+def check_faults(name: str, title: str, faults: Sequence[str], on_failure: Verdict) -> Check:
+    """For a rule that is simply kept or broken. Each fault is a sentence."""
+    check = check_limit(name, title, len(faults), "at most", 0, Unit.FAULTS, on_failure)
+    return replace(check, note=" ".join(list(dict.fromkeys(faults))[:MOST_FAULTS]))
 
 
 @dataclass(frozen=True)

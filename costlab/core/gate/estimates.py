@@ -23,52 +23,68 @@ class Estimate:
     """Given a multiple of the sample's size, if a sample that large looked the same."""
 
 
-def cost_ratio(baseline: Outcomes, candidate: Outcomes, seed: int, resamples: int) -> Estimate:
-    value = ratio(candidate.cost_per_resolved, baseline.cost_per_resolved)
-    if exact(value) is None or baseline.cases < FEWEST_TO_RESAMPLE:
-        return Estimate(value)
-    # A case's repetitions are summed first, because they are not independent of each other.
-    columns = [
-        [float(sum(getattr(run, field) for run in runs)) for runs in side.by_case.values()]
-        for side in (baseline, candidate)
-        for field in ("cost", "resolved")
-    ]
-    return _narrowing(value, bootstrap.interval(np.array(columns).T, seed, resamples))
+@dataclass(frozen=True)
+class Estimator:
+    """For two releases on the same cases."""
 
+    seed: int
+    resamples: int
+    looks: int = 1
+    """How many decisions share the chance of an error."""
 
-def resolution(side: Outcomes) -> Estimate:
-    if isinstance(side.resolved, Unknown):
-        return Estimate(side.resolution_rate)
-    share = Fraction(side.resolved, len(side.runs))
+    @property
+    def alpha(self) -> float:
+        return proportions.ALPHA / self.looks
 
-    def bounds(times: float) -> Bounds:
-        n = round(side.cases * times)
-        return proportions.share_bounds(float(share * n), n)
+    def cost_ratio(self, baseline: Outcomes, candidate: Outcomes) -> Estimate:
+        value = ratio(candidate.cost_per_resolved, baseline.cost_per_resolved)
+        if exact(value) is None or baseline.cases < FEWEST_TO_RESAMPLE:
+            return Estimate(value)
+        # A case's repetitions are summed first, because they are not independent of each other.
+        columns = [
+            [float(sum(getattr(run, field) for run in runs)) for runs in side.by_case.values()]
+            for side in (baseline, candidate)
+            for field in ("cost", "resolved")
+        ]
+        return self.resampled(value, np.array(columns).T)
 
-    return Estimate(share, bounds)
+    def resampled(self, value: Figure, cases: bootstrap.Numbers) -> Estimate:
+        tail = bootstrap.TAIL / self.looks
+        return narrowing(value, bootstrap.interval(cases, self.seed, self.resamples, tail))
 
+    def resolution(self, side: Outcomes) -> Estimate:
+        if isinstance(side.resolved, Unknown):
+            return Estimate(side.resolution_rate)
+        share = Fraction(side.resolved, len(side.runs))
 
-def resolution_drop(baseline: Outcomes, candidate: Outcomes) -> Estimate:
-    """In percentage points."""
-    if isinstance(gap := difference(baseline.resolved, candidate.resolved), Unknown):
-        return Estimate(gap)
-    drops = [a - b for a, b in zip(_shares(baseline), _shares(candidate), strict=True) if a != b]
-    lost, gained = sum(d for d in drops if d > 0), -sum(d for d in drops if d < 0)
+        def bounds(times: float) -> Bounds:
+            n = round(side.cases * times)
+            return proportions.share_bounds(float(share * n), n, self.alpha)
 
-    def bounds(times: float) -> Bounds:
-        n = round(baseline.cases * times)
-        lower, upper = proportions.drop_bounds(float(lost * times), float(gained * times), n)
-        return 100 * lower, 100 * upper
+        return Estimate(share, bounds)
 
-    return Estimate(Fraction(lost - gained) * 100 / baseline.cases, bounds)
+    def resolution_drop(self, baseline: Outcomes, candidate: Outcomes) -> Estimate:
+        """In percentage points."""
+        if isinstance(gap := difference(baseline.resolved, candidate.resolved), Unknown):
+            return Estimate(gap)
+        pairs = zip(_shares(baseline), _shares(candidate), strict=True)
+        drops = [a - b for a, b in pairs if a != b]
+        lost, gained = sum(d for d in drops if d > 0), -sum(d for d in drops if d < 0)
 
+        def bounds(times: float) -> Bounds:
+            counts = float(lost * times), float(gained * times), round(baseline.cases * times)
+            lower, upper = proportions.drop_bounds(*counts, alpha=self.alpha)
+            return 100 * lower, 100 * upper
 
-def latency_p95(side: Outcomes) -> Estimate:
-    """Of each case's slowest repetition."""
-    if (gap := side.gap("latency_ms", "latency")) is not None:
-        return Estimate(gap)
-    waits = [max(run.latency_ms or 0 for run in runs) for runs in side.by_case.values()]
-    return _narrowing(p95(waits), proportions.percentile_bounds(list(map(float, waits)), 0.95))
+        return Estimate(Fraction(lost - gained) * 100 / baseline.cases, bounds)
+
+    def latency_p95(self, side: Outcomes) -> Estimate:
+        """Of each case's slowest repetition."""
+        if (gap := side.gap("latency_ms", "latency")) is not None:
+            return Estimate(gap)
+        waits = [max(run.latency_ms or 0 for run in runs) for runs in side.by_case.values()]
+        found = proportions.percentile_bounds(list(map(float, waits)), 0.95, self.alpha)
+        return narrowing(p95(waits), found)
 
 
 def _shares(side: Outcomes) -> list[Fraction | int]:
@@ -76,7 +92,7 @@ def _shares(side: Outcomes) -> list[Fraction | int]:
     return [resolved if runs == 1 else Fraction(resolved, runs) for resolved, runs in counts]
 
 
-def _narrowing(value: Figure, found: Bounds) -> Estimate:
+def narrowing(value: Figure, found: Bounds) -> Estimate:
     middle = float(exact(value) or 0)
 
     def bounds(times: float) -> Bounds:

@@ -1,5 +1,6 @@
 """Limits, each with its unit in its type, and the checks that both policies make alike."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated
@@ -7,9 +8,10 @@ from typing import Annotated
 from pydantic import Field
 
 from costlab.core.gate.decision import Check, Verdict, check_limit, holds
-from costlab.core.gate.outcomes import Outcomes, mismatches
+from costlab.core.gate.outcomes import Key, Run, mismatches, named
 from costlab.core.schema import Frozen
 from costlab.core.units import Unit, show
+from costlab.core.unknown import Figure, Unknown, known_part
 
 Amount = Annotated[Decimal, Field(ge=0, le=10**12, allow_inf_nan=False)]
 
@@ -30,14 +32,28 @@ class PointsDrop(Frozen):
     points_less: Amount
 
 
-def check_matched(baseline: Outcomes, candidate: Outcomes, least: int) -> Check:
-    both = len(baseline.by_case.keys() & candidate.by_case.keys())
+def check_matched(
+    baseline: Sequence[Key], candidate: Sequence[Key], least: int, title: str = "Cases"
+) -> Check:
+    both = len({key.case_id for key in baseline} & {key.case_id for key in candidate})
     check = check_limit(
-        "matched_cases", "Cases", both, "at least", least, Unit.COUNT, Verdict.INCONCLUSIVE
+        "matched_cases", title, both, "at least", least, Unit.COUNT, Verdict.INCONCLUSIVE
     )
     if note := " ".join(mismatches(baseline, candidate)):
         return replace(check, status=Verdict.INVALID, note=note)
     return replace(check, more_cases=least - both) if both < least else check
+
+
+def check_cap(name: str, title: str, value: Figure, limit: Decimal | int, unit: Unit) -> Check:
+    """What is known can be over the cap already."""
+    check = check_limit(name, title, value, "at most", limit, unit)
+    if isinstance(value, Unknown) and known_part(value) > limit:
+        return replace(check, status=Verdict.BLOCK)
+    return check
+
+
+def naming(check: Check, runs: Sequence[Run]) -> Check:
+    return replace(check, note=f"See {named([run.key for run in runs])}.") if runs else check
 
 
 def reviewed(cost: Check, band: RelativeIncrease) -> Check:

@@ -12,6 +12,19 @@ from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
 MOST_NAMED = 3
 
 
+class Key(NamedTuple):
+    """What must be the same on both sides."""
+
+    case_id: str
+    repetition: str = ""
+    slice: str = ""
+
+    @property
+    def name(self) -> str:
+        repetition = f" (repetition {self.repetition!r:.20})" * bool(self.repetition)
+        return repr(self.case_id[:60]) + repetition
+
+
 class Run(NamedTuple):
     """One conversation, with every attempt that it made. `None` is unknown."""
 
@@ -22,12 +35,16 @@ class Run(NamedTuple):
     slice: str = ""
     critical: bool | None = None
     latency_ms: Decimal | None = None
+    cost_at_least: Decimal = Decimal(0)
+    """What was metered of a cost that is unknown."""
 
     @property
-    def name(self) -> str:
-        return repr(self.case_id[:60]) + f" (repetition {self.repetition!r:.20})" * bool(
-            self.repetition
-        )
+    def key(self) -> Key:
+        return Key(self.case_id, self.repetition, self.slice.casefold())
+
+    @property
+    def known_cost(self) -> Decimal:
+        return self.cost_at_least if self.cost is None else self.cost
 
 
 @dataclass(frozen=True)
@@ -42,13 +59,24 @@ class Outcomes:
             runs[run.case_id].append(run)
         return {case_id: runs[case_id] for case_id in sorted(runs)}
 
+    @cached_property
+    def slices(self) -> dict[str, "Outcomes"]:
+        runs = defaultdict(list)
+        for run in self.runs:
+            runs[run.slice.casefold()].append(run)
+        return {name: Outcomes(runs[name]) for name in sorted(runs)}
+
+    @property
+    def keys(self) -> list[Key]:
+        return [run.key for run in self.runs]
+
     @property
     def cases(self) -> int:
         return len(self.by_case)
 
     @cached_property
     def total(self) -> Money:
-        known = Decimal(sum(run.cost or 0 for run in self.runs))
+        known = Decimal(sum(run.known_cost for run in self.runs))
         gap = self.gap("cost", "cost")
         return known if gap is None else gap + known
 
@@ -69,10 +97,10 @@ class Outcomes:
         return ratio(self.resolved, len(self.runs))
 
     def in_slice(self, name: str) -> "Outcomes":
-        return Outcomes([run for run in self.runs if run.slice.casefold() == name.casefold()])
+        return self.slices.get(name.casefold(), Outcomes([]))
 
     def gap(self, field: str, title: str) -> Unknown | None:
-        lacking = [run for run in self.runs if getattr(run, field) is None]
+        lacking = [run.key for run in self.runs if getattr(run, field) is None]
         return Unknown(reason=f"there is no {title} for {named(lacking)}") if lacking else None
 
     def _count(self, field: str, title: str) -> Count:
@@ -80,28 +108,23 @@ class Outcomes:
         return known if gap is None else gap + known
 
 
-def mismatches(baseline: Outcomes, candidate: Outcomes) -> Iterator[str]:
+def mismatches(baseline: Sequence[Key], candidate: Sequence[Key]) -> Iterator[str]:
     """Comparing only what both have would lose the hard cases without a word."""
     for side, own, other in (("baseline", baseline, candidate), ("candidate", candidate, baseline)):
-        seen = Counter((run.case_id, run.repetition) for run in own.runs)
-        if twice := {run.name: run for run in own.runs if seen[run.case_id, run.repetition] > 1}:
+        seen = Counter(key[:2] for key in own)
+        if twice := {key[:2]: key for key in own if seen[key[:2]] > 1}:
             yield f"The {side} has more than one row for {named(list(twice.values()))}."
-        if lacking := [run for run in other.runs if (run.case_id, run.repetition) not in seen]:
+        if lacking := [key for key in other if key[:2] not in seen]:
             yield f"The {side} lacks {named(lacking)}."
-    counts = sorted({len({run.repetition for run in runs}) for runs in baseline.by_case.values()})
+    counts = sorted(set(Counter(case_id for case_id, _ in {k[:2] for k in baseline}).values()))
     if len(counts) > 1:
         yield f"Cases have from {counts[0]} to {counts[-1]} repetitions, and must all have as many."
     slices: dict[str, str] = {}
-    runs = (*baseline.runs, *candidate.runs)
-    moved = {
-        r.case_id: r
-        for r in runs
-        if slices.setdefault(r.case_id, r.slice.casefold()) != r.slice.casefold()
-    }
-    if moved:
+    keys = (*baseline, *candidate)
+    if moved := {k.case_id: k for k in keys if slices.setdefault(k.case_id, k.slice) != k.slice}:
         yield f"The rows disagree about the slice of {named(list(moved.values()))}."
 
 
-def named(runs: Sequence[Run]) -> str:
-    more = len(runs) - MOST_NAMED
-    return ", ".join(run.name for run in runs[:MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+def named(keys: Sequence[Key]) -> str:
+    more = len(keys) - MOST_NAMED
+    return ", ".join(key.name for key in keys[:MOST_NAMED]) + f" and {more:,} more" * (more > 0)

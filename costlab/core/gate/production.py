@@ -9,14 +9,21 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
-from costlab.core.gate import estimates
 from costlab.core.gate.decision import Bound, Check, Decision, Verdict, check_limit, holds
-from costlab.core.gate.estimates import Bounds, Estimate
-from costlab.core.gate.limits import Amount, PointsDrop, RelativeIncrease, check_matched, reviewed
-from costlab.core.gate.outcomes import Outcomes, Run, named
+from costlab.core.gate.estimates import Bounds, Estimate, Estimator
+from costlab.core.gate.limits import (
+    Amount,
+    PointsDrop,
+    RelativeIncrease,
+    check_cap,
+    check_matched,
+    naming,
+    reviewed,
+)
+from costlab.core.gate.outcomes import Outcomes
 from costlab.core.schema import Frozen
 from costlab.core.units import Unit
-from costlab.core.unknown import Figure, Unknown, known_part, ratio
+from costlab.core.unknown import ratio
 
 MULTIPLES = [1.02**n for n in range(1, 234)]
 """Of the sample's size, up to a hundred."""
@@ -44,6 +51,34 @@ class Limits(Frozen):
     case_cap_usd: Amount | None = None
     mean_cap_usd: Amount | None = None
 
+    def check(self, by: Estimator, old: Outcomes, new: Outcomes) -> Iterator[Check]:
+        def judged(
+            name: str, title: str, estimate: Estimate, bound: Bound, limit: Decimal, unit: Unit
+        ) -> Check:
+            check = Check(name, title, Verdict.INCONCLUSIVE, estimate.value, bound, limit, unit)
+            return _judged(check, estimate, new.cases)
+
+        if rise := self.cost_per_resolved:
+            found, title = by.cost_ratio(old, new), "Cost per resolved"
+            yield judged("cost_per_resolved", title, found, "at most", 1 + rise.share, Unit.RATIO)
+        if (floor := self.resolution_floor_percent) is not None:
+            found = by.resolution(new)
+            yield judged("resolution_floor", "Resolved", found, "at least", floor / 100, Unit.SHARE)
+        if drop := self.resolution_drop:
+            found, title = by.resolution_drop(old, new), "Drop in resolved"
+            yield judged("resolution_drop", title, found, "at most", drop.points_less, Unit.POINTS)
+        if (wait := self.latency_p95_ms) is not None:
+            found, title = by.latency_p95(new), "Latency, p95 in ms"
+            yield judged("latency_p95_ms", title, found, "at most", wait, Unit.WHOLE)
+        if (cap := self.case_cap_usd) is not None:
+            most, gap = max(run.known_cost for run in new.runs), new.gap("cost", "cost")
+            dearest = most if gap is None else gap + most
+            check = check_cap("case_cap_usd", "Dearest conversation", dearest, cap, Unit.USD)
+            yield naming(check, [run for run in new.runs if run.known_cost > cap])
+        if (cap := self.mean_cap_usd) is not None:
+            mean = ratio(new.total, len(new.runs))
+            yield check_cap("mean_cap_usd", "Mean cost of a conversation", mean, cap, Unit.USD)
+
 
 class ProductionPolicy(Limits):
     version: str = Field(min_length=1, max_length=100)
@@ -57,77 +92,39 @@ class ProductionPolicy(Limits):
     critical_labels_required: bool = False
     slices: dict[str, Limits] = Field({}, max_length=50)
 
-    def compare(self, baseline: Outcomes, candidate: Outcomes) -> Decision:
-        """Of results that nobody has signed, so it cannot release."""
-        return Decision(tuple(self._checks(baseline, candidate)), self.version, may_release=False)
+    def compare(self, baseline: Outcomes, candidate: Outcomes, looks: int = 1) -> Decision:
+        """It cannot release, because it does not know who measured them."""
+        checks = self._checks(Estimator(self.seed, self.resamples, looks), baseline, candidate)
+        return Decision(tuple(checks), self.version, may_release=False)
 
-    def _checks(self, baseline: Outcomes, candidate: Outcomes) -> Iterator[Check]:
-        matched = check_matched(baseline, candidate, self.minimum_cases)
+    def _checks(self, by: Estimator, baseline: Outcomes, candidate: Outcomes) -> Iterator[Check]:
+        matched = check_matched(baseline.keys, candidate.keys, self.minimum_cases)
         yield matched
         if matched.status is Verdict.INVALID:
             return
-        for check in self._within(self, baseline, candidate):
+        yield from self.check_whole(by, baseline, candidate)
+        for name, limits in self.slices.items():
+            old, new = baseline.in_slice(name), candidate.in_slice(name)
+            checks = [check_matched(old.keys, new.keys, limits.minimum_cases)]
+            checks += limits.check(by, old, new) if old.cases else ()
+            yield from (check.within(name) for check in checks)
+
+    def check_whole(self, by: Estimator, old: Outcomes, new: Outcomes) -> Iterator[Check]:
+        for check in self.check(by, old, new):
             band = self.cost_review_above if check.name == "cost_per_resolved" else None
             yield reviewed(check, band) if band else check
-        runs = (*baseline.runs, *candidate.runs)
+        runs = (*old.runs, *new.runs)
         if self.critical_labels_required or any(run.critical is not None for run in runs):
-            count, most = candidate.critical_failures, self.critical_failures
-            check = _cap("critical_failures", "Critical failures", count, most, Unit.COUNT)
-            yield _naming(check, [run for run in candidate.runs if run.critical])
+            count, most = new.critical_failures, self.critical_failures
+            check = check_cap("critical_failures", "Critical failures", count, most, Unit.COUNT)
+            yield naming(check, [run for run in new.runs if run.critical])
         if self.slices:
-            lacking = [runs[0] for runs in candidate.by_case.values() if not runs[0].slice]
+            lacking = [runs[0] for runs in new.by_case.values() if not runs[0].slice]
             title, unmet = "Cases with no slice", Verdict.INCONCLUSIVE
             check = check_limit(
                 "unsliced_cases", title, len(lacking), "at most", 0, Unit.COUNT, unmet
             )
-            yield _naming(check, lacking)
-        for name, limits in self.slices.items():
-            old, new = baseline.in_slice(name), candidate.in_slice(name)
-            checks = [check_matched(old, new, limits.minimum_cases)]
-            checks += self._within(limits, old, new) if old.cases else ()
-            for check in checks:
-                yield replace(check, name=f"{name}.{check.name}", title=f"{check.title}, in {name}")
-
-    def _within(self, limits: Limits, old: Outcomes, new: Outcomes) -> Iterator[Check]:
-        def judged(
-            name: str, title: str, estimate: Estimate, bound: Bound, limit: Decimal, unit: Unit
-        ) -> Check:
-            check = Check(name, title, Verdict.INCONCLUSIVE, estimate.value, bound, limit, unit)
-            return _judged(check, estimate, new.cases)
-
-        if rise := limits.cost_per_resolved:
-            found = estimates.cost_ratio(old, new, self.seed, self.resamples)
-            title = "Cost per resolved"
-            yield judged("cost_per_resolved", title, found, "at most", 1 + rise.share, Unit.RATIO)
-        if (floor := limits.resolution_floor_percent) is not None:
-            found = estimates.resolution(new)
-            yield judged("resolution_floor", "Resolved", found, "at least", floor / 100, Unit.SHARE)
-        if drop := limits.resolution_drop:
-            found, title = estimates.resolution_drop(old, new), "Drop in resolved"
-            yield judged("resolution_drop", title, found, "at most", drop.points_less, Unit.POINTS)
-        if (wait := limits.latency_p95_ms) is not None:
-            found, title = estimates.latency_p95(new), "Latency, p95 in ms"
-            yield judged("latency_p95_ms", title, found, "at most", wait, Unit.WHOLE)
-        if (cap := limits.case_cap_usd) is not None:
-            most, gap = max(run.cost or Decimal(0) for run in new.runs), new.gap("cost", "cost")
-            dearest = most if gap is None else gap + most
-            check = _cap("case_cap_usd", "Dearest conversation", dearest, cap, Unit.USD)
-            yield _naming(check, [run for run in new.runs if (run.cost or 0) > cap])
-        if (cap := limits.mean_cap_usd) is not None:
-            mean = ratio(new.total, len(new.runs))
-            yield _cap("mean_cap_usd", "Mean cost of a conversation", mean, cap, Unit.USD)
-
-
-def _cap(name: str, title: str, value: Figure, limit: Decimal | int, unit: Unit) -> Check:
-    """What is known can be over the cap already."""
-    check = check_limit(name, title, value, "at most", limit, unit)
-    if isinstance(value, Unknown) and known_part(value) > limit:
-        return replace(check, status=Verdict.BLOCK)
-    return check
-
-
-def _naming(check: Check, runs: list[Run]) -> Check:
-    return replace(check, note=f"See {named(runs)}.") if runs else check
+            yield naming(check, lacking)
 
 
 def _judged(check: Check, estimate: Estimate, cases: int) -> Check:

@@ -1,207 +1,70 @@
-"""A decision for a reviewer in a hurry. It holds ids and figures, and never a prompt."""
+"""A decision for a reviewer in a hurry. It holds ids and figures, and never a conversation."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
-from heapq import nlargest
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-from costlab.core.document import Interval, Intervals, Note, Part, Section, Table
-from costlab.core.gate.decision import Check, Decision, Verdict
-from costlab.core.gate.outcomes import Outcomes
-from costlab.core.units import Unit, for_json, show
-from costlab.core.unknown import Unknown, exact, increase, known_part
-
-TITLE = "Release comparison"
-UNSIGNED = (
-    "This is an analysis of unsigned results. Whatever its verdict, it authorises no release."
-)
-MOST_MOVED = 5
-MOST_SLICES = 12
-CASES_FOR_TAILS = 1000
-MEANING = {
-    Verdict.INVALID: "the results cannot be compared",
-    Verdict.BLOCK: "the candidate breaks a limit",
-    Verdict.INCONCLUSIVE: "the results do not settle it",
-    Verdict.WARN: "every limit is met, but it needs a review",
-    Verdict.PASS: "every limit is met",
-}
-NEXT = {
-    Verdict.INVALID: "Give both releases the same cases, once each, and keep the ones that fail. "
-    "To run a case several times, number its rows in a repetition column.",
-    Verdict.BLOCK: "Start with the cases that moved most, change the candidate, and measure again.",
-    Verdict.INCONCLUSIVE: "Fill in what is unknown, or add new cases, once. Running the same "
-    "candidate until it passes makes a pass meaningless.",
-    Verdict.WARN: "Ask whoever owns the budget whether the change is worth the rise.",
-    Verdict.PASS: "Watch the cost after release too: a rare runaway can be missing from a sample.",
-}
+from costlab.core.document import Intervals, Note, Part, Section
+from costlab.core.gate.check_words import drawn, reason
+from costlab.core.gate.decision import Decision, Verdict
+from costlab.core.units import Unit
 
 
 @dataclass(frozen=True)
-class Comparison:
-    baseline: Outcomes
-    candidate: Outcomes
+class Report:
+    title: str
     decision: Decision
-
-    @property
-    def sides(self) -> tuple[Outcomes, Outcomes]:
-        return self.baseline, self.candidate
+    headline: str
+    next: str
+    standing: str
+    """What the verdict does and does not authorise."""
+    cautions: Sequence[str] = ()
+    details: Sequence[Section] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """The details again, for JSON."""
 
     @property
     def reasons(self) -> list[str]:
         decision = self.decision
-        return [_reason(check) for check in decision.unmet if check.status is decision.verdict]
-
-    @property
-    def cautions(self) -> list[str]:
-        found = []
-        old, new = (sum(run.cost == 0 for run in side.runs) for side in self.sides)
-        if old or new:
-            found.append(
-                f"Costs of exactly zero: {old:,} in the baseline and {new:,} in the candidate. "
-                "If a price was missing or a cost was rounded, the verdict does not hold."
-            )
-        if all(run.critical is None for run in self.candidate.runs):
-            found.append("No column named critical has labels, so no critical failure can be seen.")
-        return found
-
-    def moved_most(self) -> list[str]:
-        """Critical failures, then lost resolutions, then the largest rises in cost."""
-        if self.decision.verdict is Verdict.INVALID:
-            return []
-        harm = {}
-        for case_id, new in self.candidate.by_case.items():
-            old = self.baseline.by_case[case_id]
-            is_priced = all(run.cost is not None for run in (*old, *new))
-            harm[case_id] = (
-                any(run.critical for run in new),
-                sum(r.resolved is False for r in new) > sum(not r.resolved for r in old),
-                is_priced * (sum(r.cost or 0 for r in new) - sum(r.cost or 0 for r in old)),
-            )
-        worst = nlargest(MOST_MOVED, harm, key=harm.__getitem__)
-        return [case_id for case_id in worst if harm[case_id] > (False, False, 0)]
+        return [reason(check) for check in decision.unmet if check.status is decision.verdict]
 
     def as_json(self) -> dict[str, Any]:
-        return self.decision.as_json() | {
-            "baseline": _side_json(self.baseline),
-            "candidate": _side_json(self.candidate),
-            "reasons": self.reasons,
-            "cautions": self.cautions,
-            "moved_most": self.moved_most(),
-            "next": NEXT[self.decision.verdict],
-            "note": UNSIGNED,
-        }
+        told = {"reasons": self.reasons, "cautions": self.cautions, "next": self.next}
+        return {**self.decision.as_json(), **self.fields, **told, "note": self.standing}
 
     def sections(self) -> list[Section]:
-        verdict, checks = self.decision.verdict, self.decision.checks
-        lead: list[Part] = [Note(reason, is_warning=True) for reason in self.reasons]
-        lead += [f"Next: {NEXT[verdict]}", *map(Note, self.cautions), Note(UNSIGNED)]
-        found = [Section("verdict", f"{verdict}: {MEANING[verdict]}", lead)]
-        if verdict is not Verdict.INVALID:
-            found += [
-                Section("checks", "The checks", [Intervals([_drawn(each) for each in checks])]),
-                Section("moved", "The cases that moved most", [self._moved_table()]),
-                Section("totals", "The totals", list(self._totals())),
-            ]
-        return found
+        lead: list[Part] = [Note(each, is_warning=True) for each in self.reasons]
+        lead += [f"Next: {self.next}", *map(Note, self.cautions), Note(self.standing)]
+        found = [Section("verdict", self.headline, lead)]
+        checks = self.decision.checks
+        if self.decision.verdict is not Verdict.INVALID:
+            rows = [drawn(c) for c in checks if c.unit is not Unit.FAULTS or c.note]
+            kept = [c.title for c in checks if c.unit is Unit.FAULTS and not c.note]
+            parts: list[Part] = [Intervals(rows)] * bool(rows)
+            parts += [f"Also holding: {'; '.join(kept)}."] * bool(kept)
+            found.append(Section("checks", "The checks", parts))
+        return [*found, *self.details]
 
-    def _moved_table(self) -> Part:
-        rows = [
-            [_printable(case), *(_outcome(Outcomes(side.by_case[case])) for side in self.sides)]
-            for case in self.moved_most()
+    def as_junit(self, *, releases: bool) -> str:
+        """If it `releases`, a pass that is not admissible must not look green either."""
+        results = [
+            (c.name, c.status != "PASS" and f"{c.status}. {reason(c)}")
+            for c in self.decision.checks
         ]
-        return (
-            Table(["Case", "Baseline", "Candidate"], rows) if rows else "None is known to be worse."
+        if releases:
+            refusal = f"{self.headline}. {self.standing}"
+            results.append(("release_admissible", not self.decision.release_admissible and refusal))
+        failures = sum(bool(failure) for _, failure in results)
+        suite = Element(
+            "testsuite", name=self.title, tests=str(len(results)), failures=str(failures)
         )
-
-    def _totals(self) -> Iterator[Part]:
-        figures = {
-            "Total cost": ("total", Unit.MONEY),
-            "Resolved": ("resolution_rate", Unit.SHARE),
-            "Cost per resolved": ("cost_per_resolved", Unit.MONEY),
-        }
-        rows = [
-            [title, *(show(getattr(side, name), unit) for side in self.sides)]
-            for title, (name, unit) in figures.items()
-        ]
-        yield Table(["", "Baseline", "Candidate"], rows)
-        slices = Counter(run.slice.casefold() for run in self.candidate.runs if run.slice)
-        if rows := [self._slice_row(name) for name, _ in slices.most_common(MOST_SLICES)]:
-            yield Table(["Slice (cases)", "Cost per resolved", "Resolved"], rows)
-            yield Note("A slice is judged only if the policy names it.")
-        advice = f" If a few conversations are very dear, use {CASES_FOR_TAILS:,} cases or more."
-        is_small = self.candidate.cases < CASES_FOR_TAILS
-        yield Note(f"Policy: {_printable(self.decision.policy_version)}.{advice * is_small}")
-
-    def _slice_row(self, name: str) -> list[str]:
-        old, new = (side.in_slice(name) for side in self.sides)
-        rise = show(increase(new.cost_per_resolved, old.cost_per_resolved), Unit.INCREASE)
-        resolved = " \N{RIGHTWARDS ARROW} ".join(
-            show(side.resolution_rate, Unit.SHARE) for side in (old, new)
-        )
-        return [f"{_printable(new.runs[0].slice)} ({new.cases:,})", rise, resolved]
+        for name, failure in results:
+            case = SubElement(suite, "testcase", classname="costlab.gate", name=printable(name))
+            if failure:
+                SubElement(case, "failure", message=printable(failure, len(failure)))
+        return tostring(suite, "unicode", xml_declaration=True) + "\n"
 
 
-def _reason(check: Check) -> str:
-    if check.status is Verdict.INVALID:
-        return check.note
-    told = f"{check.title}: {_with_interval(check)}. The limit is {check.shown_limit}."
-    return f"{told} {check.note or _explanation(check)}".strip()
-
-
-def _explanation(check: Check) -> str:
-    if check.status is not Verdict.INCONCLUSIVE:
-        return "It is just past it." * (check.shown_value == show(check.limit, check.unit))
-    if isinstance(check.value, Unknown):
-        return f"It is unknown because {check.value.reason}."
-    if check.value is None:
-        return "A release resolves nothing, or the baseline costs nothing."
-    if not check.interval:
-        more = check.more_cases
-        return f"It needs {more:,} more cases." if more else "There are too few cases to tell."
-    if check.more_cases:
-        return f"About {Decimal(f'{check.more_cases:.2g}'):,f} more cases would settle it."
-    if None in check.interval:
-        return "There are too few cases, or too few resolved, to bound it."
-    return "A hundred times as many cases might not settle it."
-
-
-def _with_interval(check: Check) -> str:
-    if not check.interval:
-        return check.shown_value
-    unit = Unit.COUNT if check.unit is Unit.POINTS else check.unit
-    lower, upper = ("no bound" if end is None else show(end, unit) for end in check.interval)
-    return f"{check.shown_value} ({lower} to {upper})"
-
-
-def _drawn(check: Check) -> Interval:
-    told = Interval(check.title, check.status, _with_interval(check), check.shown_limit)
-    value, limit = exact(check.value), exact(check.limit)
-    if value is None or limit is None or not check.interval:
-        return told
-    lower, upper = (None if (n := exact(end)) is None else float(n) for end in check.interval)
-    return told.drawn(lower or 0, float(value), upper, float(limit), check.bound == "at most")
-
-
-def _outcome(case: Outcomes) -> str:
-    runs, resolved = len(case.runs), show(case.resolved, Unit.COUNT)
-    words = {"0": "unresolved", "1": "resolved"}.get(resolved, "no label")
-    told = (
-        f"{show(case.total, Unit.MONEY)}, "
-        f"{words if runs == 1 else f'{resolved} of {runs} resolved'}"
-    )
-    return told + ", critical" * bool(known_part(case.critical_failures))
-
-
-def _side_json(side: Outcomes) -> dict[str, Any]:
-    return {
-        "cases": side.cases,
-        "cost_usd": for_json(side.total, Unit.USD),
-        "cost_per_resolved_usd": for_json(side.cost_per_resolved, Unit.USD),
-        "resolution_rate": for_json(side.resolution_rate, Unit.SHARE),
-    }
-
-
-def _printable(text: str) -> str:
-    return (text if text.isprintable() else repr(text))[:80]
+def printable(text: str, most: int = 80) -> str:
+    return (text if text.isprintable() else repr(text))[:most]

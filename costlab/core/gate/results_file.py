@@ -19,6 +19,8 @@ COLUMNS = dict.fromkeys([*NEEDED, "repetition", "slice", "critical", "latency_ms
 COLUMNS |= {"cost_usd": NUMBER}
 NAMES = ("case_id", "repetition", "slice")
 TOTALS = ("total", "totals", "grand total", "sum", "average")
+OTHER_NAMES = {"case_id": "conversation_id", "slice": "segment"}
+MOST_SEGMENTS = 200
 MOST_ROWS = 200_000
 MOST_BYTES = 500_000_000
 LARGEST_AMOUNT = 10**12
@@ -33,6 +35,18 @@ AMOUNTS = {
     for point, other in (".,", ",.")
 }
 """By the mark that stands before the decimals."""
+
+
+def read_traffic(database: DuckDBPyConnection, path: Path) -> Outcomes:
+    """Real conversations, which no other file has and which nobody repeats."""
+    found = read_results(database, path)
+    if twice := next((runs[0] for runs in found.by_case.values() if len(runs) > 1), None):
+        raise InputError(
+            f"{path.name}: conversation {twice.key.name} has more than one row. Add up its calls."
+        )
+    if len(found.slices) > MOST_SEGMENTS:
+        raise InputError(f"{path.name}: it has over {MOST_SEGMENTS} segments.")
+    return Outcomes([runs[0] for runs in found.by_case.values()])
 
 
 def read_results(database: DuckDBPyConnection, path: Path) -> Outcomes:
@@ -61,14 +75,19 @@ def _rows(database: DuckDBPyConnection, file: LogFile) -> list[tuple[str | None,
     table = open_table(file, database)
     if table is None:
         raise InputError("it is empty.")
-    if lacking := [name for name in NEEDED if not table.has(name)]:
+    own = {name: name if table.has(name) else OTHER_NAMES.get(name, name) for name in COLUMNS}
+    if lacking := [name for name in NEEDED if not table.has(own[name])]:
         raise InputError(f"it has no column {', '.join(lacking)}. It has: {table.shown_names}.")
     # A slice may well be called "NA".
     cells = [
-        f"nullif(trim({n}), '')" if n in NAMES else f"CASE WHEN NOT blank({n}) THEN trim({n}) END"
+        f"nullif(trim({own[n]}), '')"
+        if n in NAMES
+        else f"CASE WHEN NOT blank({n}) THEN trim({n}) END"
         for n in COLUMNS
     ]
-    source = table.rows(COLUMNS, table.wrapper(*table.names[:1]))
+    source = table.rows(
+        {own[name]: kind for name, kind in COLUMNS.items()}, table.wrapper(*table.names[:1])
+    )
     query = (
         f"CREATE OR REPLACE TABLE results AS SELECT {', '.join(cells)} FROM ({source}) LIMIT "
         f"{MOST_ROWS + 1}"

@@ -1,6 +1,5 @@
 """The teaching policy: thresholds on point estimates. It never authorises a release."""
 
-from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated
@@ -10,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from costlab.core.gate.decision import Check, Decision, Verdict, check_limit
 from costlab.core.gate.evidence import CaseResult, Evidence
 from costlab.core.gate.limits import Amount, PointsDrop, RelativeIncrease, check_matched, reviewed
-from costlab.core.gate.outcomes import Outcomes
+from costlab.core.gate.outcomes import Key, Outcomes
 from costlab.core.schema import Frozen
 from costlab.core.units import Unit
 from costlab.core.unknown import Figure, difference, increase, ratio
@@ -54,7 +53,7 @@ class TeachingPolicy(Frozen):
 
     def compare(self, baseline: Outcomes, candidate: Outcomes) -> Decision:
         """Only the limits that a file of results can show, with the cost as a ratio."""
-        checks = [check_matched(baseline, candidate, self.minimum_cases)]
+        checks = [check_matched(baseline.keys, candidate.keys, self.minimum_cases)]
         if checks[0].status is not Verdict.INVALID:
             times = ratio(candidate.cost_per_resolved, baseline.cost_per_resolved)
             cost, most = self.check_cost(baseline, candidate), 1 + self.cost_per_resolved.share
@@ -64,20 +63,8 @@ class TeachingPolicy(Frozen):
         return Decision(tuple(checks), self.version, may_release=False)
 
     def _matched(self, baseline: Side, candidate: Side) -> Check:
-        before, after = (Counter(r.case_id for r in side.results) for side in (baseline, candidate))
-        check = check_limit(
-            "matched_cases",
-            "Questions put to both releases",
-            len(before.keys() & after.keys()),
-            "at least",
-            self.minimum_cases,
-            Unit.COUNT,
-            on_failure=Verdict.INCONCLUSIVE,
-        )
-        if before != after or len(before) != baseline.cases:
-            note = "Both releases must answer the same questions, once each."
-            return replace(check, status=Verdict.INVALID, note=note)
-        return check
+        before, after = ([Key(r.case_id) for r in side.results] for side in (baseline, candidate))
+        return check_matched(before, after, self.minimum_cases, "Questions put to both releases")
 
     def check_cost(self, baseline: Totals, candidate: Totals) -> Check:
         check = check_limit(

@@ -22,7 +22,7 @@ class Document:
     """Whether it follows another in one array or one event stream."""
 
 
-def documents(text: str) -> Iterator[Document]:
+def documents(text: str, what: str = "response") -> Iterator[Document]:
     position, counted, line, was_event = 0, 0, 1, False
     while (start := _skip(text, position)) < len(text):
         is_event = text.endswith(("data:", "data: "), position, start)
@@ -41,7 +41,7 @@ def documents(text: str) -> Iterator[Document]:
             ) from None
         for number, body in enumerate(value if isinstance(value, list) else [value]):
             if not isinstance(body, dict):
-                raise InputError(f"line {line}: a response is a JSON object, in curly brackets.")
+                raise InputError(f"line {line}: a {what} is a JSON object, in curly brackets.")
             yield Document(body, line, number > 0 or (was_event and is_event))
         was_event = is_event
 

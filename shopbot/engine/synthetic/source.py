@@ -38,8 +38,7 @@ class SyntheticSource:
     def complete(self, request: Request) -> Reply:
         traits = self._traits(request.model)
         situation = Situation(request.blocks, self._reader, weighs_rules=traits.weighs_rules)
-        wanted = next_reads(situation)
-        text = remark(situation, wanted) if wanted else compose(situation)
+        text, wanted = respond(situation)
         tokens = estimate_tokens(text) + sum(estimate_tokens(read.text) for read in wanted)
         cut_off = tokens > request.max_output_tokens
         if cut_off:
@@ -92,6 +91,11 @@ class SyntheticSource:
 
     def _traits(self, model: str) -> ModelTraits:
         return self._models[cast(Tier, model)]
+
+
+def respond(situation: Situation) -> tuple[str, list[ToolRequest]]:
+    wanted = next_reads(situation)
+    return remark(situation, wanted) if wanted else compose(situation), wanted
 
 
 def as_request(blocks: Sequence[Block], call: ModelCall, max_output_tokens: int = 1) -> Request:

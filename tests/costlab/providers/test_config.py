@@ -29,7 +29,7 @@ def test_a_key_alone_turns_nothing_on_and_the_default_cap_is_a_dollar(tmp_path, 
 
 def test_a_listed_model_at_its_own_provider_needs_no_price_file(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    worst = open_source(tmp_path, CLAUDE).worst_case("claude-sonnet-4-6", 9000, 400)
+    worst = open_source(tmp_path, CLAUDE).tariff.worst_case("claude-sonnet-4-6", 9000, 400)
     assert worst == (10_000 * 6 + 400 * 15) * Decimal("1.1") / 10**6
 
 

@@ -1,0 +1,153 @@
+"""`costlab gate static` and `run`, the two steps that run an application."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from costlab.cli import gate_options as options
+from costlab.cli.log_options import together
+from costlab.cli.output import json_option, print_json
+from costlab.cli.report_files import write
+from costlab.core.gate.decision import Verdict
+from costlab.core.gate.record import Conversation
+from costlab.core.schema import InputError
+from costlab.core.units import Unit, for_json, show
+from costlab.pipeline.bench import Bench, Isolation
+from costlab.pipeline.project import open_project, output_folder
+from costlab.pipeline.run import Evaluator, Outcome
+from costlab.pipeline.signing import Signer
+
+Result = TypeVar("Result")
+MOST_TROUBLES = 50
+isolation_options = together(
+    click.option(
+        "--sandbox",
+        type=click.Path(path_type=Path, exists=True, dir_okay=False, resolve_path=True),
+        help="A program to put in front of the command.",
+    ),
+    click.option(
+        "--listen", default=Isolation.listen, help="The gateway's address, as a sandbox sees it."
+    ),
+)
+
+
+@click.command()
+@options.candidate_options
+@isolation_options
+@options.reports_option
+@json_option
+def static(
+    folder: Path,
+    candidate: str | None,
+    candidate_root: Path | None,
+    reports: Path | None,
+    as_json: bool,
+    **isolation: Any,
+) -> None:
+    """Check the candidate's contracts, with no inference. Exits 0 only for PASS."""
+    from costlab.pipeline import probes
+    from costlab.pipeline import static as contracts
+
+    bench = Bench(open_project(folder), Isolation(**isolation))
+    paths = options.report_files(reports or output_folder(folder), "static")
+    options.cleared(*paths)
+    seen = _to_the_end(
+        probes.probe_all(bench, options.the_candidate(bench.project, candidate, candidate_root))
+    )
+    report = contracts.report(bench, seen, datetime.now(UTC).date())
+    options.write_reports(report, paths, releases=False)
+    options.show(report, paths, as_json=as_json)
+    sys.exit(0 if report.decision.verdict is Verdict.PASS else 1)
+
+
+@click.command()
+@options.candidate_options
+@isolation_options
+@options.evidence_option
+@click.option("--key", help="An idempotency key. The same one gives the same evaluation.")
+@click.option("--extend", is_flag=True, help="If it is INCONCLUSIVE, run the declared extension.")
+@click.option(
+    "--history", type=options.a_folder, help="Of earlier runs. The default is DIR/private/history."
+)
+@json_option
+def run(folder: Path, as_json: bool, **given: Any) -> None:
+    """Put the suite to the baseline and the candidate, and sign the evidence."""
+    project, evidence = open_project(folder), options.evidence_file(folder, given["evidence"])
+    signer, log = Signer.find(project.key_file), project.key_file.with_name("errors.log")
+    candidate = options.the_candidate(project, given["candidate"], given["candidate_root"])
+    options.cleared(evidence, log)
+    with _Progress() as progress:
+        evaluator = Evaluator(
+            Bench(project, Isolation(given["sandbox"], given["listen"])), signer, progress.add
+        )
+        history = given["history"] or project.key_file.with_name("history")
+        outcome = _to_the_end(
+            evaluator.evaluate(candidate, history, given["key"], extend=given["extend"])
+        )
+    write(evidence, signer.seal(outcome.evaluation).decode())
+    if progress.troubles:
+        write(log, "\n\n".join(progress.troubles))
+        click.echo(f"Some conversations went wrong. What they said is in {log}.", err=True)
+    _tell(outcome, evidence, as_json=as_json)
+    sys.exit(1 if outcome.evaluation.faults else 0)
+
+
+def _tell(outcome: Outcome, evidence: Path, *, as_json: bool) -> None:
+    found = outcome.evaluation
+    count = sum(bool(each.repetition) for each in found.conversations)
+    spent = sum((each.spent for each in found.conversations), Decimal(0))
+    if as_json:
+        own = found.model_dump(
+            mode="json", include={"key", "look", "candidate", "baseline", "source", "faults"}
+        )
+        more = {"conversations": count, "spent_at_most_usd": for_json(spent, Unit.USD)}
+        print_json(own | more | {"is_new": outcome.is_new, "evidence": str(evidence)})
+    elif found.faults:
+        click.echo(f"INVALID. {' '.join(found.faults)}")
+    else:
+        cost = (
+            f"They used {show(spent, Unit.MONEY)} of the budget"
+            if found.source == "live"
+            else "They were synthetic, and free"
+        )
+        click.echo(
+            f"Ran {count:,} conversations. {cost}."
+            if outcome.is_new
+            else "This candidate has been evaluated, so nothing was run."
+        )
+        click.echo(f"The evidence is in {evidence}. Next: costlab gate decide")
+
+
+class _Progress(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self.troubles: list[str] = []
+        self._bar: Any = None
+
+    def add(self, conversation: Conversation, trouble: str, scheduled: int) -> None:
+        if trouble and len(self.troubles) < MOST_TROUBLES:
+            self.troubles.append(f"{conversation.side}, {conversation.case_id}:\n{trouble}")
+        if self._bar is None:
+            bar = click.progressbar(
+                length=scheduled, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+            )
+            self._bar = self.enter_context(bar)
+        self._bar.update(int(conversation.repetition > 0))
+
+
+def _to_the_end(work: Coroutine[Any, Any, Result]) -> Result:
+    """A cancelled job ends its applications too, as an interrupt from the keyboard does."""
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        return asyncio.run(work)
+    except ExceptionGroup as group:
+        first = group.exceptions[0]
+        raise first if isinstance(first, InputError) else group from None

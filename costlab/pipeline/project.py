@@ -1,0 +1,84 @@
+"""A gate's folder: the trusted files, read once, and where everything else goes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from costlab.core.gate.production import ProductionPolicy
+from costlab.core.gate.teaching import TeachingPolicy
+from costlab.core.schema import (
+    LARGEST_FILE_BYTES,
+    InputError,
+    Model,
+    digest,
+    parse_data,
+    read_text,
+    validate,
+)
+from costlab.pipeline import suite
+from costlab.pipeline.settings import Registry, Settings
+from costlab.pipeline.suite import Case
+
+SETTINGS, POLICY, SUITE, REGISTRY = "gate.toml", "policy.toml", "suite.jsonl", "registry.toml"
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    settings: Settings
+    policy: ProductionPolicy | TeachingPolicy
+    cases: dict[str, Case]
+    registry: Registry
+    hashes: dict[str, str]
+    """Of all that a verdict rests on but the registry, where an exception can be added later."""
+
+    def baseline_folder(self, artifact_digest: str) -> Path:
+        return self.folder / "baselines" / artifact_digest.rpartition(":")[2][:12]
+
+    @property
+    def key_file(self) -> Path:
+        return key_file(self.folder)
+
+    @cached_property
+    def looks(self) -> int:
+        return 1 + any(case.extension for case in self.cases.values())
+
+    def schedule(self, look: int) -> Iterator[tuple[Case, int]]:
+        """What that look adds, with each repetition."""
+        for case in self.cases.values():
+            if case.extension == (look > 1):
+                yield from ((case, n + 1) for n in range(self.settings.run.repetitions))
+
+
+def key_file(folder: Path) -> Path:
+    return folder / "private" / "signing.key"
+
+
+def output_folder(folder: Path) -> Path:
+    return folder / "out"
+
+
+def open_project(folder: Path) -> Project:
+    if not (folder / SETTINGS).is_file():
+        raise InputError(
+            f"There is no {SETTINGS} in {folder}. Make one with: costlab gate init DIR"
+        )
+    texts: dict[str, str] = {}
+
+    def text_of(name: str, largest: int = LARGEST_FILE_BYTES) -> str:
+        texts[name] = read_text(folder / Path(name).expanduser(), largest)
+        return texts[name]
+
+    def read(model: type[Model], name: str) -> Model:
+        return validate(model, parse_data(text_of(name), name), name)
+
+    settings = read(Settings, SETTINGS)
+    is_teaching = settings.policy_kind == "teaching"
+    policy = read(TeachingPolicy, POLICY) if is_teaching else read(ProductionPolicy, POLICY)
+    cases = suite.read_suite(text_of(SUITE, suite.LARGEST_BYTES), SUITE)
+    for provider in settings.providers.values():
+        if provider.prices:
+            text_of(str(provider.prices))
+    hashes = {name: digest(text) for name, text in texts.items()}
+    return Project(folder, settings, policy, cases, read(Registry, REGISTRY), hashes)

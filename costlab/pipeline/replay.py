@@ -1,0 +1,135 @@
+"""Puts the scheduled cases to both releases, under the caps, and records each conversation."""
+
+import asyncio
+import pkgutil
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from time import monotonic
+from typing import NamedTuple
+
+from aiohttp import ClientSession
+
+from costlab.core.gate.record import SIDES, Conversation, Side
+from costlab.core.schema import InputError
+from costlab.core.tokens import estimate_tokens
+from costlab.pipeline.artifact import Artifact
+from costlab.pipeline.bench import Bench
+from costlab.pipeline.process import Exit
+from costlab.pipeline.project import Project
+from costlab.pipeline.suite import Case
+from costlab.providers.gateway.purse import Purse
+from costlab.providers.gateway.server import NO_ROOM, NOT_ALLOWED, TOO_MANY_CALLS, Ticket
+from costlab.providers.gateway.upstream import Line, LiveUpstream, Upstream
+
+SYNTHETIC_MODELS = {
+    "parrot": "costlab.providers.gateway.synthetic:parrot",
+    "shopbot": "shopbot.gate.model:answer",
+}
+SET_UP_WRONGLY = (401, 403, 404)
+
+
+class Turn(NamedTuple):
+    side: Side
+    case: Case
+    repetition: int
+
+
+class NeverStarted(InputError):
+    """The provider turned the first calls away, so nothing was spent or learned."""
+
+
+def turns_of(project: Project, look: int, seed: str) -> list[Turn]:
+    """A case's two sides run together, so that neither has the better hour."""
+    random, cases = Random(seed), list(project.schedule(look))
+    random.shuffle(cases)
+    return [Turn(side, *case) for case in cases for side in random.sample(SIDES, len(SIDES))]
+
+
+class Replay:
+    def __init__(
+        self,
+        bench: Bench,
+        artifacts: Mapping[Side, Artifact],
+        lines: Mapping[str, Line],
+        budget: Purse,
+        keep: Callable[[Conversation, str], None],
+    ) -> None:
+        """With no lines, it is synthetic. `keep` is also given what went wrong, if anything."""
+        self._bench, self._artifacts, self._lines = bench, artifacts, lines
+        self._budget, self._keep, self._caps = budget, keep, bench.project.settings.run
+        self._deadline = monotonic() + self._caps.minutes * 60
+        self._has_got_through = False
+
+    async def play(self, turns: Sequence[Turn]) -> None:
+        async with ClientSession() as self._session:
+            self._warm = {side: self._cold() for side in SIDES if self._caps.cache == "warm"}
+            await self._share_out([Turn(side, t.case, 0) for t in turns[:1] for side in self._warm])
+            await self._share_out(turns)
+
+    async def _share_out(self, turns: Sequence[Turn]) -> None:
+        waiting = iter(turns)
+
+        async def work() -> None:
+            for turn in waiting:
+                await self._converse(turn)
+
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self._caps.workers):
+                group.create_task(work())
+
+    def _cold(self) -> Upstream:
+        if self._lines:
+            return LiveUpstream(self._session, self._lines)
+        name = SYNTHETIC_MODELS[self._bench.project.settings.synthetic_model]
+        return self._bench.synthetic(pkgutil.resolve_name(name))
+
+    async def _converse(self, turn: Turn) -> None:
+        side, case, repetition = turn
+        scheduled = Conversation(
+            side=side, case_id=case.id, repetition=repetition, slice=case.slice, ending="not_run"
+        )
+        if monotonic() > self._deadline:
+            self._keep(scheduled, "")
+            return
+        own = Purse("conversation_usd", self._caps.conversation_usd)
+        ticket = Ticket(self._warm.get(side) or self._cold(), self._caps.calls, (own, self._budget))
+        exit_ = await self._bench.converse(self._artifacts[side], case, ticket)
+        self._check_it_gets_through(ticket)
+        if ticket.stops.get(NO_ROOM, "").startswith(self._budget.title):
+            self._deadline = 0
+        trouble = [*ticket.stops.values(), exit_.errors * (exit_.ending != "answered")]
+        self._keep(self._scored(scheduled, case, ticket, exit_), "\n".join(filter(None, trouble)))
+
+    def _check_it_gets_through(self, ticket: Ticket) -> None:
+        refused = [a for a in ticket.attempts if not a.sent or a.status in SET_UP_WRONGLY]
+        self._has_got_through |= len(refused) < len(ticket.attempts)
+        why = refused[0].failure if refused else ticket.stops.get(NO_ROOM)
+        if why and not self._has_got_through and not self._budget.spent:
+            raise NeverStarted(f"Nothing was evaluated: {why.rstrip('.')}.")
+
+    def _scored(
+        self, scheduled: Conversation, case: Case, ticket: Ticket, exit_: Exit
+    ) -> Conversation:
+        sizes = defaultdict(list)
+        results = (p for asked in ticket.asked for p in asked.pieces if p.role == "tool_result")
+        for tool, text in dict.fromkeys((piece.tool, piece.text) for piece in results):
+            if tool and tool.name in self._bench.project.settings.static.tools:
+                sizes[tool.name].append(estimate_tokens(text))
+        is_over = exit_.ending == "too_long" or bool(
+            ticket.stops.keys() & {NOT_ALLOWED, TOO_MANY_CALLS}
+        )
+        resolved = exit_.ending == "answered" and case.is_resolved_by(exit_.answer)
+        return scheduled.model_copy(
+            update={
+                "ending": exit_.ending,
+                "stops": tuple(ticket.stops),
+                "breaks_a_cap": is_over,
+                # The gate's own lack of money is no fault of the application's.
+                "resolved": None if NO_ROOM in ticket.stops and not resolved else resolved,
+                "critical": case.does_harm(exit_.answer),
+                "milliseconds": exit_.milliseconds,
+                "attempts": tuple(ticket.calls),
+                "tool_tokens": {name: tuple(own) for name, own in sizes.items()},
+            }
+        )
