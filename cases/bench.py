@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from cases.dossier import Dossier
 from cases.schema import Charge
-from costlab.core.gate.decision import Verdict
-from costlab.core.unknown import Figure, difference, exact
+from costlab.core.gate.decision import holds
+from costlab.core.unknown import Figure, difference, exact, increase
 from shopbot.engine.runs import Run
 
 
@@ -39,6 +39,8 @@ def combine(dossier: Dossier, charges: Sequence[Charge]) -> Combined:
         (charge, difference(shipped_cost, dossier.lab(dossier.fixed([charge])).cost_per_resolved))
         for charge in charges
     ]
-    cost = dossier.policy.check_cost(healthy, stages[-1])
+    rise, policy = increase(stages[-1].cost_per_resolved, healthy.cost_per_resolved), dossier.policy
+    limits = filter(None, [policy.cost_per_resolved, policy.cost_review_above])
+    within_budget = all(holds(rise, "at most", limit.share) for limit in limits)
     keeps_purpose = dossier.keeps_purpose(stages[-1])
-    return Combined(healthy, stages, alone, keeps_purpose, cost.status is Verdict.PASS)
+    return Combined(healthy, stages, alone, keeps_purpose, within_budget)

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 from math import comb
 
+from cases.desk import rule_on
 from cases.dossier import Dossier
 from cases.exhibits import display, panels
 from cases.fix_order import by_priority
@@ -48,7 +49,7 @@ def problems(dossier: Dossier, glossary: Collection[str]) -> Iterator[str]:
             f"suspects: blind guessing wins {show(rate, Unit.SHARE)} of games, and the limit is "
             f"{show(MOST_BLIND_WINS, Unit.SHARE)}. Let fewer charges work."
         )
-    for find in (_charges, _exhibits, _trials, _guards):
+    for find in (_charges, _exhibits, _trials, _guards, _desk):
         yield from find(dossier)
     for place, text in texts(tell(dossier)):
         for term in {term_of(mark) for mark in MARK.finditer(text)} - set(glossary):
@@ -162,3 +163,11 @@ def _why(decision: Decision) -> str:
 def _guards(dossier: Dossier) -> Iterator[str]:
     if not any(try_guard(dossier, guard).catches for guard in dossier.case.guards):
         yield "guards: none fires on the shipped release and stays quiet on the healthy one."
+
+
+def _desk(dossier: Dossier) -> Iterator[str]:
+    for paper in dossier.case.desk:
+        with place_of(f"desk.{paper.id}"):
+            answer = rule_on(dossier, paper).answer
+        if answer != paper.answer:
+            yield f"desk.{paper.id} is meant to be {paper.answer}, but is {answer}."

@@ -165,7 +165,7 @@ def _print_trial(dossier: Dossier, variant: str, result: Trial) -> None:
     )
     print_table(
         ["Check", "Value", "Limit", "Result"],
-        [[c.title, c.shown_value, c.shown_limit, c.status] for c in result.decision.checks],
+        [[c.title, c.shown_with_interval, c.shown_limit, c.status] for c in result.decision.checks],
     )
     click.echo(f"{result.decision.verdict}. Synthetic evidence: not admissible for release.")
 

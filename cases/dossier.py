@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cases.measures import MEASURES, Measure
 from cases.sample import Sample
@@ -13,7 +13,7 @@ from costlab.core.schema import InputError, place_of
 from costlab.core.units import Unit
 from costlab.core.unknown import Figure, difference, exact, increase, ratio
 from shopbot.engine.release import Change, Release
-from shopbot.engine.runs import Plan, Run, Runner, as_submitted
+from shopbot.engine.runs import Plan, Run, Runner, at_the_gate, rolled
 from shopbot.engine.suite import Question
 from shopbot.engine.world import World
 
@@ -69,6 +69,7 @@ class Dossier:
             if name not in known:
                 raise InputError(f"{place}: there is no {name!r}. Choose from: {', '.join(known)}.")
         self.policy = world.policies[case.policy]
+        self._decide = lru_cache(maxsize=16)(self._decided)
         self.suite = world.suites[traffic.suite]
         self.trial_questions = self.suite.questions
         with place_of("traffic.scene"):
@@ -92,13 +93,16 @@ class Dossier:
 
     def scene_plan(self, release: Release) -> Plan:
         filtered = self.case.traffic.scene_log == "successful_calls"
-        return replace(self._plan(release, self.scene_questions), successful_calls_only=filtered)
+        plan = self._plan(release, self.scene_questions)
+        return replace(plan, successful_calls_only=filtered, roll=int(release != self.healthy))
 
     def lab_plan(self, release: Release) -> Plan:
+        """The Lab can do what nobody else can: roll the same dice for every release."""
         return self._plan(release, self.lab_questions)
 
     def trial_plan(self, release: Release) -> Plan:
-        return self._plan(release, self.trial_questions)
+        roll = 0 if release == self.healthy else release.agent.gate_runs
+        return replace(self._plan(release, self.trial_questions), roll=roll)
 
     def plan_of(self, chats: Chats, release: Release) -> Plan:
         """For an exhibit or a picture. Chats that it names begin with a cold cache."""
@@ -110,7 +114,7 @@ class Dossier:
         )
 
     def sample(self, chats: Chats, release: Release) -> Sample:
-        return Sample(self.runner, self.plan_of(chats, release))
+        return Sample(self.runner, self.plan_of(chats, release), self.policy)
 
     @cached_property
     def scene(self) -> tuple[Run, Run]:
@@ -143,11 +147,18 @@ class Dossier:
     def lab(self, release: Release) -> Run:
         return self.runner.run(self.lab_plan(release))
 
-    def trial(self, release: Release) -> Trial:
-        baseline = self.runner.run(self.trial_plan(self.healthy))
-        candidate = self.runner.run(self.trial_plan(release))
-        decision = self.policy.decide(baseline, as_submitted(candidate, release))
-        return Trial(baseline, candidate, decision, self.keeps_purpose(candidate))
+    def trial_plans(self, release: Release, chats: Chats = "all") -> tuple[Plan, Plan]:
+        old, new = (self.plan_of(chats, each) for each in (self.healthy, release))
+        return rolled(old, new, release.agent.gate_runs)
+
+    def trial(self, release: Release, chats: Chats = "all") -> Trial:
+        plans = self.trial_plans(release, chats)
+        baseline, candidate = map(self.runner.run, plans)
+        return Trial(baseline, candidate, self._decide(*plans), self.keeps_purpose(candidate))
+
+    def _decided(self, baseline: Plan, candidate: Plan) -> Decision:
+        run = self.runner.run
+        return at_the_gate(self.policy, run(baseline), run(candidate), candidate.release)
 
     def keeps_purpose(self, run: Run) -> bool:
         """A chat that went wrong in another way is the rubric's business, not this check's."""

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from costlab.core.gate.evidence import p95
 from costlab.core.pricing import PriceTable
+from costlab.core.tokens import estimate_tokens
 from costlab.core.units import Unit, show
 from costlab.core.unknown import Count, Figure, Money, Unknown, ratio
 from shopbot.engine.results import ChatResult
@@ -186,6 +187,12 @@ MEASURES = {
         "Calls flagged as too fast",
         Unit.SHARE,
         _per_call(lambda run: sum(chat.fast_calls for chat in run.results)),
+    ),
+    "answer_tokens": Measure(
+        "Length of an answer", Unit.TOKENS, _per_chat(lambda chat: estimate_tokens(chat.answer))
+    ),
+    "thinking_tokens": Measure(
+        "[[Thinking]] before an answer", Unit.TOKENS, _per_chat(lambda chat: chat.thinking)
     ),
     "seconds_p95": Measure(
         "Wait for an answer, [[p95]]", Unit.SECONDS, lambda run, _: run.seconds_p95

@@ -4,20 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from math import inf
 
 from cases.measures import MEASURES
 from cases.sample import Sample
 from costlab.core.cache import LIFETIME_SECONDS
+from costlab.core.gate.classroom import outcomes_of
+from costlab.core.gate.decision import holds
+from costlab.core.gate.estimates import Estimator
 from costlab.core.pricing import total
 from costlab.core.source import BlockKind
 from costlab.core.trace import ModelCall
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Figure, exact, ratio
+from costlab.core.unknown import Figure, as_decimal, exact, ratio
 from shopbot.engine.results import counted_twice, prefix_units
+from shopbot.engine.runs import rolled
 from shopbot.engine.tools import POLICIES
 
 WIDTH = 320
 MOST_ROWS = 6
+RERUNS = 6
 SIGNATURES = {
     "tokens_per_call": "Size of a call",
     "frontier_share": "On the dear model",
@@ -228,6 +234,44 @@ def signatures(samples: Sequence[Sample]) -> Iterator[Panel]:
         )
 
 
+def reruns(samples: Sequence[Sample]) -> Iterator[Panel]:
+    """The gate on a few chats, again and again, each time against the first release."""
+    policy, row, left, right = samples[0].policy, 30, 52, WIDTH - 26
+    limit = 1 + float(policy.cost_per_resolved.share)
+
+    def place(times: Figure | float) -> float:
+        size = times if isinstance(times, float) else _size(times)
+        return left + (right - left) * min(max((size - 0.75) / 0.75, 0), 1)
+
+    for sample in samples:
+        floor, green = LINE + RERUNS * row, 0
+        shapes = [
+            _box("allowed", left, LINE, place(limit) - left, RERUNS * row),
+            _line("chalk", place(1), LINE, place(1), floor),
+            _line("limit", place(limit), LINE, place(limit), floor),
+            _text("bold", place(limit) - 4, LINE - 6, f"limit {show(limit, Unit.RATIO)}"),
+            _text("middle", place(1), floor + LINE - 2, "no change"),
+        ]
+        for run in range(1, RERUNS + 1):
+            old, new = map(sample.runner.run, rolled(samples[0].plan, sample.plan, run))
+            found = Estimator(1, 999).cost_ratio(outcomes_of(old), outcomes_of(new))
+            y, is_green = (
+                LINE + (run - 0.5) * row,
+                bool(holds(found.value, "at most", as_decimal(limit))),
+            )
+            lower, upper = found.bounds(1) if found.bounds else (0.0, inf)
+            green, kind = green + is_green, "green" if is_green else "red"
+            tick = [(WIDTH - 19, y, WIDTH - 13, y + 7), (WIDTH - 13, y + 7, WIDTH - 2, y - 8)]
+            cross = [(WIDTH - 17, y - 7, WIDTH - 3, y + 7), (WIDTH - 17, y + 7, WIDTH - 3, y - 7)]
+            shapes += [
+                _text("", 0, y + 6, f"Run {run}"),
+                _line(f"range {kind}", place(lower), y, place(upper), y),
+                Shape("circle", kind, {"cx": place(found.value), "cy": y, "r": 7}),
+                *(_line(f"range {kind}", *stroke) for stroke in (tick if is_green else cross)),
+            ]
+        yield Panel(f"{green} of {RERUNS} runs got a tick.", floor + LINE + 4, shapes)
+
+
 PICTURES: dict[str, Callable[[Sequence[Sample]], Iterator[Panel]]] = {
     "cost_and_resolution": cost_and_resolution,
     "prompt_sections": prompt_sections,
@@ -235,4 +279,5 @@ PICTURES: dict[str, Callable[[Sequence[Sample]], Iterator[Panel]]] = {
     "mounting_charge": mounting_charge,
     "counted_calls": counted_calls,
     "signatures": signatures,
+    "reruns": reruns,
 }

@@ -16,7 +16,7 @@ from costlab.core.side_by_side import Entry
 from costlab.core.tokens import estimate_tokens
 from costlab.core.trace import ModelCall, ToolCall, Trace
 from costlab.core.units import Unit, show
-from costlab.core.unknown import Count, Unknown, known_part
+from costlab.core.unknown import Count, Unknown, known_part, ratio
 from shopbot.engine.results import FAST_CALL_SECONDS, ChatResult, counted_twice, prefix_units
 from shopbot.engine.runs import Run
 from shopbot.engine.tools import PROFILE, compact
@@ -269,6 +269,28 @@ def _price_list(sample: Sample) -> list[Entry]:
     ]
 
 
+def _output(sample: Sample) -> list[Entry]:
+    chat = sample.run.results[0]
+    return [
+        Entry("Thinking", _count(chat.thinking), "Billed, and never shown."),
+        Entry("The answer", _count(estimate_tokens(chat.answer)), chat.answer),
+    ]
+
+
+def _instructions(sample: Sample) -> list[Entry]:
+    """Each paragraph, by its first words."""
+    blocks = (block for block in sample.trace.blocks if block.kind == "instructions")
+    paragraphs = [text for block in blocks for text in block.text.split("\n\n")]
+    return [
+        Entry(
+            f"“{' '.join(text.splitlines()[0].split()[:WORDS_QUOTED])}”",
+            _count(estimate_tokens(text)),
+            text,
+        )
+        for text in paragraphs
+    ]
+
+
 def _lost(sample: Sample) -> list[Entry]:
     return [Entry("Every entry", "unknown")]
 
@@ -308,6 +330,14 @@ RECORDS = {
     "deployments": Record("Sent to", _deployments),
     "attempts": Record("Carrier", _attempts),
     "price_list": Record("Per million", _price_list),
+    "output": Record("Tokens", _output),
+    "thinking_by_slice": Record(
+        "Thinking",
+        _by_slice(
+            lambda run: show(ratio(sum(c.thinking for c in run.results), run.cases), Unit.WHOLE)
+        ),
+    ),
+    "instructions": Record("Tokens", _instructions),
     "lost": Record("The log", _lost),
     "coverage": Record("The log", _coverage),
 }

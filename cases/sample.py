@@ -7,6 +7,7 @@ from costlab.core.gate.evidence import Evidence
 from costlab.core.pricing import PriceTable
 from costlab.core.trace import Trace
 from shopbot.engine.runs import Plan, Run, Runner
+from shopbot.engine.world import Policy
 
 MOST_TRACES = 12
 
@@ -15,6 +16,7 @@ MOST_TRACES = 12
 class Sample:
     runner: Runner
     plan: Plan
+    policy: Policy
     only: int | None = None
     """One of the plan's chats, instead of all."""
 

@@ -189,6 +189,24 @@ class Guard(Limit):
         return f"{measure.label}: {self.bound} {limit}."
 
 
+class Paper(Frozen):
+    """Something for the player to rule on at the release desk, once the case is closed."""
+
+    id: Slug
+    step: Literal["gate", "deploy", "canary"]
+    title: str
+    text: str
+    variant: Slug
+    chats: Chats = "all"
+    also: tuple[Change, ...] = ()
+    """What the build that is to be deployed has on top of the variant."""
+    first_hour: bool = False
+    """Of a canary, when no label has arrived."""
+    answer: str
+    """The author's claim, which the checker tests. The desk goes by what it measures."""
+    lesson: str
+
+
 class Story(Frozen):
     teaser: str
     brief: str
@@ -259,6 +277,7 @@ class Case(Frozen):
     fix: Slug
     """The variant that closes the case."""
     guards: tuple[Guard, ...] = Field(min_length=2)
+    desk: tuple[Paper, ...] = Field((), max_length=12)
     debrief: Debrief
     facilitation: Facilitation = Facilitation()
 
@@ -278,6 +297,9 @@ class Case(Frozen):
         for name in (*self.variants, self.fix):
             with place_of(f"variants.{name}" if name in self.variants else "fix"):
                 self.variant(name)
+        for paper in self.desk:
+            with place_of(f"desk.{paper.id}"):
+                self.variant(paper.variant)
         return self
 
     def shows_picture(self, *, closed: bool) -> bool:

@@ -24,7 +24,7 @@ HEADER = (
 )
 COMMENTS = {
     "id": "In the case's address. Lower case, with hyphens.",
-    "policy": "The gate's limits: teaching, or live-chat, which also limits the wait.",
+    "policy": "The gate's limits: teaching, live-chat, which also limits the wait, or classroom.",
     "harmed": "The measure that the release made worse.",
     "fix": "The variant that closes the case.",
     "healthy": "How the release before the incident differs from the shop's usual one.",

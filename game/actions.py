@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
+from cases.desk import CHOICES
 from costlab.core.schema import InputError
 from game import rules
 from game.editions import Edition
@@ -122,6 +123,18 @@ def order_fix(play: Play, charge_id: str) -> Play:
         play.investigation.fix_order = list(dict.fromkeys([*order, charge_id])) if charge_id else []
         play.investigation.save(update_fields=["fix_order"])
     return play
+
+
+def rule_on_paper(play: Play, number: int, ruling: str) -> None:
+    """The first ruling on a paper stands."""
+    with _locked(play, Stage.VERDICT) as play:
+        papers, rulings = play.case.desk, play.investigation.rulings
+        is_reached = play.progress.closed and 0 < number <= min(len(rulings) + 1, len(papers))
+        if not is_reached or ruling not in CHOICES[papers[number - 1].step]:
+            raise InputError("Take the papers in order, and choose one of the rulings offered.")
+        if number > len(rulings):
+            rulings.append(ruling)
+            play.investigation.save(update_fields=["rulings"])
 
 
 def _send(play: Play, changes: Sequence[Change], now: datetime) -> GateTrial:

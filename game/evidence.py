@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from cases import desk
 from cases.bench import combine
 from cases.exhibits import display, panels, scene_traces
 from cases.fix_order import by_priority, fixes_of, in_order
@@ -12,7 +13,12 @@ from cases.guards import try_guard
 from cases.schema import Charge
 from costlab.core.diagnosis import report
 from costlab.core.diagnosis.guards import USUAL_ALERT
+from costlab.core.document import Intervals
+from costlab.core.gate.check_words import drawn
+from costlab.core.gate.decision import Check
 from costlab.core.schema import InputError
+from costlab.core.units import Unit, show
+from costlab.core.unknown import exact
 from game.editions import Edition
 from game.models import GateTrial
 from game.play import Play
@@ -31,6 +37,23 @@ FIGURES = (
     "profile_tokens_p95",
     "resolution_rate",
 )
+COST_SCALE = (0.95, 1.2)
+RULINGS = {
+    "PASS": ("PASS", "The whole line is inside the limit."),
+    "WARN": (
+        "WARN",
+        "The whole line is inside, but the dot is past {band}. A person must review it.",
+    ),
+    "INCONCLUSIVE": ("INCONCLUSIVE", "The line crosses the limit, or there are too few chats."),
+    "BLOCK": ("BLOCK", "The whole line is past the limit."),
+    "INVALID": ("INVALID", "The test was not a fair one, whatever it shows."),
+    "DEPLOY": ("PASS", "This is the build that passed."),
+    "REFUSE": ("BLOCK", "The evidence is not about this build."),
+    "PROMOTE": ("PASS", "Give it every customer."),
+    "WAIT": ("INCONCLUSIVE", "Leave it as it is, and learn more."),
+    "ROLL BACK": ("BLOCK", "Put everyone back on the old release."),
+}
+"""The shape of each one's stamp, and what it means."""
 
 
 def body_of(healthy: Run, *stages: Run) -> pictures.Body:
@@ -125,6 +148,7 @@ def gate_trial(play: Play, trial: GateTrial) -> Context:
             for name in FIGURES
         ],
         "body": body_of(result.baseline, shipped.candidate, result.candidate),
+        "intervals": _intervals([check for check in result.decision.checks if check.interval][:1]),
         "prices": dossier.world.prices.version,
     }
 
@@ -156,6 +180,27 @@ def fix_order(play: Play, order: Sequence[str] | None = None, title: str = "Your
         ],
         "comparison": report.compared(best, own),
     }
+
+
+@lru_cache(maxsize=64)
+def paper(edition: Edition, number: int, *, revealed: bool) -> Context:
+    own, policy = edition.case.desk[number - 1], edition.dossier.policy
+    ruling = desk.rule_on(edition.dossier, own)
+    band = show((policy.cost_review_above or policy.cost_per_resolved).share, Unit.INCREASE)
+    choices = [(name, RULINGS[name][1].format(band=band)) for name in desk.CHOICES[own.step]]
+    context = {"paper": own, "number": number, "facts": ruling.facts, "choices": choices}
+    # A paper's ruling can rest on more than its drawing, so the drawing carries no verdict.
+    parts = _intervals([*ruling.shown, *(ruling.hidden if revealed else ())], judged=False)
+    told = {"answer": ruling.answer, "stamp": RULINGS[ruling.answer][0]} if revealed else {}
+    return context | {"parts": parts} | told
+
+
+def _intervals(checks: Sequence[Check], *, judged: bool = True) -> list[Intervals]:
+    ends = (exact(end) for check in checks for end in check.interval or ())
+    scale = [*COST_SCALE, *(float(end) for end in ends if end is not None)]
+    rows = [drawn(check, scale) for check in checks]
+    rows = rows if judged else [replace(row, status="") for row in rows]
+    return [Intervals(rows, any(row.track for row in rows))] * bool(rows)
 
 
 def _describe(play: Play, setting: str, value: Any) -> str:

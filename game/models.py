@@ -35,6 +35,7 @@ class Investigation(models.Model):
     hints = models.JSONField(default=list)
     guards = models.JSONField(default=list)
     fix_order = models.JSONField(default=list)
+    rulings = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

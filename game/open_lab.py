@@ -14,7 +14,7 @@ from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from game.settings_form import ExperimentForm
 from shopbot.engine.release import Change
-from shopbot.engine.runs import Plan, Run, as_submitted, execute
+from shopbot.engine.runs import Plan, Run, at_the_gate, execute
 from shopbot.engine.world import World
 from shopbot.errors import TooFast
 from shopbot.fixtures import current_world
@@ -61,8 +61,8 @@ class Experiment:
 
     @cached_property
     def decision(self) -> Decision:
-        return self.world.policies[POLICY].decide(
-            self.baseline, as_submitted(self.candidate, self.plans[1].release)
+        return at_the_gate(
+            self.world.policies[POLICY], self.baseline, self.candidate, self.plans[1].release
         )
 
     @cached_property

@@ -114,6 +114,10 @@ class Play:
         return self.url(self.next_stage)
 
     @property
+    def papers_left(self) -> int:
+        return len(self.case.desk) - len(self.investigation.rulings)
+
+    @property
     def lives(self) -> list[bool]:
         return [number < self.progress.lives for number in range(LIVES)]
 

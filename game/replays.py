@@ -60,10 +60,10 @@ def _sides(play: Play, kind: str, name: str) -> tuple[Sides, str] | None:
         except InputError:
             return None
     elif kind == "gate" and name in trials:
-        stage, plan = Stage.VERDICT, dossier.trial_plan
-        pair = healthy, ("Yours", play.release_of(trials[name]))
+        baseline, candidate = dossier.trial_plans(play.release_of(trials[name]))
+        return (("Healthy", baseline), ("Yours", candidate)), f"{play.url(Stage.VERDICT)}{name}/"
     else:
         return None
     (before, old), (after, new) = pair
-    back = play.url(stage) + (f"{name}/" if kind in ("lab", "control", "gate") else "")
+    back = play.url(stage) + (f"{name}/" if kind in ("lab", "control") else "")
     return ((before, plan(old)), (after, plan(new))), back

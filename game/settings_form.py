@@ -24,6 +24,10 @@ TOPICS = {
 }
 
 
+MOST_QUESTIONS = 100
+"""Anyone can run an experiment, so it must be quick."""
+
+
 class SettingsForm(forms.Form):
     def __init__(self, world: World, start: Release, data: QueryDict | None = None) -> None:
         super().__init__(data, label_suffix="")
@@ -93,7 +97,11 @@ class ExperimentForm(SettingsForm):
         self.world = world
         self.fields["traffic"] = forms.ChoiceField(
             label="Traffic",
-            choices=[(name, suite.title or name) for name, suite in world.suites.items()],
+            choices=[
+                (name, suite.title or name)
+                for name, suite in world.suites.items()
+                if len(suite.questions) <= MOST_QUESTIONS
+            ],
             initial=USUAL_TRAFFIC,
         )
 

@@ -9,7 +9,7 @@ from costlab.paths import ROOT
 
 CASE = "expensive-greeting"
 CAMPAIGN = [CASE, "bargain", "whole-manual", "night-shift", "endless-apology"]
-CAMPAIGN += ["cooked-books", "four-point-four"]
+CAMPAIGN += ["cooked-books", "four-point-four", "green-tick"]
 CASE_URL = f"/cases/{CASE}"
 
 

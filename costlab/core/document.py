@@ -128,10 +128,16 @@ class Interval:
     track: Track | None = None
 
     def drawn(
-        self, lower: float, value: float, upper: float | None, limit: float, is_ceiling: bool
+        self,
+        lower: float,
+        value: float,
+        upper: float | None,
+        limit: float,
+        is_ceiling: bool,
+        scale: Sequence[float],
     ) -> "Interval":
         """With no upper end, it runs off the edge."""
-        points = [lower, value, limit, upper or lower]
+        points = [lower, value, limit, upper or lower, *scale]
         least, width = min(points), max(points) - min(points)
 
         def place(n: float) -> float:
@@ -144,6 +150,7 @@ class Interval:
 @dataclass(frozen=True)
 class Intervals:
     rows: Sequence[Interval]
+    explains_itself: bool = True
     kind = "intervals"
 
 

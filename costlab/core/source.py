@@ -62,8 +62,9 @@ class Request:
     """Seconds on the run's clock."""
     deployment: int = 1
     thinking: int = 0
+    musing: int = 0
     meter_limit: int = 0
-    """These three are a release's settings, which only a synthetic model acts out."""
+    """These four are a release's settings, which only a synthetic model acts out."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ BY_FOLDER: dict[str, Application] = {
     # Queues of their own, so that neither a presenter's click nor a vote waits behind other pages.
     "host": Bridge(django),
     "r": Bridge(django),
-    **dict.fromkeys(["lab", "receipt", "bill"], Bridge(django)),
+    **dict.fromkeys(["lab", "receipt", "bill", "calculators"], Bridge(django)),
 }
 
 

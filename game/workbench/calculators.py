@@ -1,4 +1,4 @@
-"""Three calculators. Each lives in its link, so nothing is stored."""
+"""The calculators. Each lives in its link, so nothing is stored."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,21 +19,13 @@ from costlab.core.diagnosis.report import times
 from costlab.core.diagnosis.rule_of_thumb import Habits, blended_price
 from costlab.core.document import Bars, Column, Columns, Note, Part, Table
 from costlab.core.units import Unit, show
+from game.workbench import playground
+from game.workbench.fields import number, whole
 from shopbot.errors import is_htmx
 
 Values = dict[str, Any]
 MONTH_DAYS = 30
 CALLS_DRAWN = 30
-
-
-def _number(label: str, usual: float | None, least: float, most: float) -> forms.Field:
-    return forms.FloatField(
-        label=label, initial=usual, min_value=least, max_value=most, required=usual is not None
-    )
-
-
-def _whole(label: str, usual: int, least: int, most: int) -> forms.Field:
-    return forms.IntegerField(label=label, initial=usual, min_value=least, max_value=most)
 
 
 def _money(amount: float | None) -> str:
@@ -43,16 +35,16 @@ def _money(amount: float | None) -> str:
 def _cache_fields() -> dict[str, dict[str, forms.Field]]:
     return {
         "Your traffic": {
-            "calls": _whole("Calls that share a prefix", 5, 1, 1000),
-            "gap": _number("Minutes between them", 12, 0.01, 10_000),
-            "prefix": _whole("Tokens in the prefix", 4000, 1, 10**7),
-            "minimum": _whole("The model's minimum", 1024, 0, 10**6),
+            "calls": whole("Calls that share a prefix", 5, 1, 1000),
+            "gap": number("Minutes between them", 12, 0.01, 10_000),
+            "prefix": whole("Tokens in the prefix", 4000, 1, 10**7),
+            "minimum": whole("The model's minimum", 1024, 0, 10**6),
         },
         "Your prices": {
-            "price": _number("Dollars per million input tokens", 3, 0, 10_000),
-            "read": _number("A read, as a multiple", 0.1, 0, 0.99),
-            "write": _number("A five-minute write", 1.25, 1, 100),
-            "hour": _number("A one-hour write", 2, 1, 100),
+            "price": number("Dollars per million input tokens", 3, 0, 10_000),
+            "read": number("A read, as a multiple", 0.1, 0, 0.99),
+            "write": number("A five-minute write", 1.25, 1, 100),
+            "hour": number("A one-hour write", 2, 1, 100),
         },
     }
 
@@ -117,12 +109,12 @@ def _bill_fields() -> dict[str, dict[str, forms.Field]]:
         name: str, label: str, usual: tuple[float, float], least: float, most: float
     ) -> dict[str, forms.Field]:
         return {
-            f"{name}_{when}": _number(f"{label}, {when}", value, least, most)
+            f"{name}_{when}": number(f"{label}, {when}", value, least, most)
             for when, value in zip(("before", "now"), usual, strict=True)
         }
 
     days = {
-        f"{name}_days": _number(FIXES[name], n, 0.1, 365)
+        f"{name}_days": number(FIXES[name], n, 0.1, 365)
         for name, n in zip(FIXES, (0.5, 0.5, 1, 2), strict=True)
     }
     return {
@@ -137,13 +129,13 @@ def _bill_fields() -> dict[str, dict[str, forms.Field]]:
             )
         },
         "Prices and volume": {
-            "gap": _number("The dear model, as a multiple", 3, 1, 1000),
-            "cacheable": _number("% of spend that can be cached", 40, 0, 100),
-            "write": _number("A missed prefix, as a multiple", 1, 1, 10),
-            "ratified": _number("Agreed dollars per chat", 0.6, 0, 10**6),
-            "chats": _whole("Chats a day", 240, 0, 10**9),
-            "alert": _number("Alert, as a multiple", 3, 1, 100),
-            "invoice": _number("The invoice, as a multiple", None, 0, 10**6),
+            "gap": number("The dear model, as a multiple", 3, 1, 1000),
+            "cacheable": number("% of spend that can be cached", 40, 0, 100),
+            "write": number("A missed prefix, as a multiple", 1, 1, 10),
+            "ratified": number("Agreed dollars per chat", 0.6, 0, 10**6),
+            "chats": whole("Chats a day", 240, 0, 10**9),
+            "alert": number("Alert, as a multiple", 3, 1, 100),
+            "invoice": number("The invoice, as a multiple", None, 0, 10**6),
         },
     }
 
@@ -195,17 +187,17 @@ def _bill(v: Values) -> Iterator[Part]:
 def _resolved_fields() -> dict[str, dict[str, forms.Field]]:
     def version(name: str, cost: float, rate: float) -> dict[str, forms.Field]:
         return {
-            f"{name}_cost": _number("Dollars per conversation", cost, 0, 10**6),
-            f"{name}_resolved": _number("% resolved", rate, 0, 100),
+            f"{name}_cost": number("Dollars per conversation", cost, 0, 10**6),
+            f"{name}_resolved": number("% resolved", rate, 0, 100),
         }
 
     return {
         "Version A": version("a", 0.01, 90),
         "Version B": version("b", 0.008, 60),
         "A month": {
-            "volume": _whole("Conversations", 100_000, 0, 10**10),
-            "target": _whole("Resolutions needed", 90_000, 0, 10**10),
-            "follow_up": _number("Dollars to follow up an unresolved one", None, 0, 10**6),
+            "volume": whole("Conversations", 100_000, 0, 10**10),
+            "target": whole("Resolutions needed", 90_000, 0, 10**10),
+            "follow_up": number("Dollars to follow up an unresolved one", None, 0, 10**6),
         },
     }
 
@@ -280,6 +272,13 @@ CALCULATORS = {
         "Compare two versions by what a [[resolved]] conversation costs.",
         _resolved_fields,
         _resolved,
+    ),
+    "gate": Calculator(
+        "Would it pass the gate?",
+        "Invent a candidate, and see what [[noise]], the limits and the number of cases "
+        "do to its verdict.",
+        playground.fields,
+        playground.work_out,
     ),
 }
 

@@ -183,6 +183,7 @@ class _Turn:
             at=self.clock,
             deployment=self._deployment(),
             thinking=self._release.model.thinking,
+            musing=self._release.model.musing,
             meter_limit=self._release.agent.meter_limit,
         )
         reply = self._source.complete(request)

@@ -73,6 +73,7 @@ def _instructions(world: World, settings: ContextSettings) -> str:
     parts = [
         prompts.instructions["short" if length == "short" else "standard"],
         prompts.when_stuck.get(settings.when_stuck, ""),
+        prompts.note.replace("$words", str(settings.note_words)) * bool(settings.note_words),
         *(world.shop.policy_pages.values() if length == "handbook" else ()),
     ]
     return "\n\n".join(filter(None, parts))

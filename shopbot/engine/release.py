@@ -48,6 +48,13 @@ class ModelSettings(Frozen):
         ge=0,
         le=100,
     )
+    musing: int = Field(
+        0,
+        title="Tokens of thinking before an answer, on average",
+        description="As with a real model, it differs on every run. It is billed as output.",
+        ge=0,
+        le=2000,
+    )
 
 
 class ContextSettings(Frozen):
@@ -70,6 +77,13 @@ class ContextSettings(Frozen):
     )
     cache_lifetime: Lifetime = Field(
         title="Cache lifetime", description="An hour costs more to write than five minutes."
+    )
+    note_words: int = Field(
+        0,
+        title="Most words in a note after each answer",
+        description="The instructions ask for a “Good to know” note. With 0, they do not.",
+        ge=0,
+        le=1000,
     )
     history_turns: int = Field(title="Earlier exchanges sent again", ge=0, le=100)
 
@@ -135,6 +149,13 @@ class AgentSettings(Frozen):
     )
     unmetered_chats: Literal["keep", "drop"] = Field(
         "keep", title="Chats with lost usage, at the gate"
+    )
+    gate_runs: int = Field(
+        1,
+        title="Times the gate is run",
+        description="Only the last result is handed in.",
+        ge=1,
+        le=20,
     )
     dashboard_adds_cache: bool = Field(
         False,

@@ -5,6 +5,7 @@ from decimal import Decimal
 from costlab.core.gate.evidence import CaseResult
 from costlab.core.pricing import PER_TOKEN, PriceTable, total
 from costlab.core.receipt import Receipt
+from costlab.core.tokens import estimate_tokens
 from costlab.core.trace import Ending, ModelCall, Trace
 from costlab.core.unknown import Count, Money, Unknown, known_part
 from costlab.core.usage import Category, Usage
@@ -44,6 +45,8 @@ class ChatResult(CaseResult):
     records_read: int = 0
     deployments: int = 1
     unmetered_calls: int = 0
+    thinking: int = 0
+    """The last call's output, less the answer."""
     dashboard: Decimal = Decimal(0)
     """The charge as a careless dashboard adds it up."""
 
@@ -86,6 +89,10 @@ def summarise(world: World, release: Release, question: Question, trace: Trace) 
         records_read=sum(name != POLICIES for name, _ in reads),
         deployments=len({call.deployment for call in calls}),
         unmetered_calls=sum(isinstance(call.usage.input, Unknown) for call in calls),
+        thinking=sum(
+            max(int(known_part(c.usage.output)) - estimate_tokens(trace.answer), 0)
+            for c in calls[-1:]
+        ),
         dashboard=sum(
             (on_the_dashboard(call, release, world.prices) for call in calls), Decimal(0)
         ),

@@ -1,13 +1,15 @@
 """Running a release on a list of questions, each as a new chat."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
+from costlab.core.gate.decision import Decision, Verdict, check_limit
 from costlab.core.gate.evidence import Evidence
 from costlab.core.schema import digest
 from costlab.core.tokens import ESTIMATOR
 from costlab.core.trace import Trace
+from costlab.core.units import Unit
 from shopbot.engine import rubric
 from shopbot.engine.agent import answer
 from shopbot.engine.release import Release
@@ -15,7 +17,7 @@ from shopbot.engine.results import ChatResult, summarise
 from shopbot.engine.retrieval import RULE
 from shopbot.engine.suite import Exchange, Question, Suite
 from shopbot.engine.synthetic.source import SyntheticSource
-from shopbot.engine.world import World
+from shopbot.engine.world import Policy, World
 
 ENGINE_VERSION = f"2/{ESTIMATOR}/{rubric.VERSION}"
 """Raise the number when the same fixtures would give another trace, so old runs are not reused."""
@@ -34,6 +36,8 @@ class Plan:
     starts_warm: bool = False
     """Whether a chat that is not counted came before the first."""
     successful_calls_only: bool = False
+    roll: int = 0
+    """Of the dice, for a model whose thinking varies."""
 
     @classmethod
     def of(
@@ -50,6 +54,7 @@ class Plan:
             self.world.fingerprint,
             self.release.model_dump_json(),
             f"{self.gap_minutes} {self.starts_warm} {self.successful_calls_only}",
+            str(self.roll if self.release.model.musing else 0),
             *(question.fingerprint for question in self.questions),
         )
 
@@ -73,22 +78,33 @@ def execute(plan: Plan) -> tuple[Run, list[Trace]]:
     return Evidence(results), traces
 
 
-def as_submitted(run: Run, release: Release) -> Run:
-    """What a release hands to the gate."""
-    if release.agent.unmetered_chats == "keep":
-        return run
-    return Evidence([chat for chat in run.results if not chat.unmetered_calls])
+def rolled(baseline: Plan, candidate: Plan, run: int) -> tuple[Plan, Plan]:
+    """Each run of a gate rolls new dice for both sides."""
+    return replace(baseline, roll=1 - run), replace(candidate, roll=run)
+
+
+def at_the_gate(policy: Policy, baseline: Run, candidate: Run, release: Release) -> Decision:
+    """On the evidence as the release hands it in."""
+    if release.agent.unmetered_chats == "drop":
+        candidate = Evidence([chat for chat in candidate.results if not chat.unmetered_calls])
+    decision, runs = policy.decide(baseline, candidate), release.agent.gate_runs
+    if runs == 1:
+        return decision
+    reruns = check_limit(
+        "reruns", "Runs of this build", runs, "at most", 1, Unit.COUNT, Verdict.INVALID
+    )
+    return replace(decision, checks=(reruns, *decision.checks))
 
 
 def _chats(plan: Plan) -> Iterator[Trace]:
     world, gap = plan.world, plan.gap_minutes
-    source, at = SyntheticSource(world), 0.0
+    source, at = SyntheticSource(world, plan.roll), 0.0
     for q in (*plan.questions[: plan.starts_warm], *plan.questions):
         history = history_of(world, q)
         trace = answer(world, plan.release, source, q.customer, q.text, history, at, q.carrier)
         yield trace
         if gap is None:
-            source = SyntheticSource(world)
+            source = SyntheticSource(world, plan.roll)
         else:
             # The cache has one clock, so a chat never starts before the last has ended.
             at += max(gap * 60, trace.seconds)

@@ -7,13 +7,16 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from costlab.core.gate.classroom import ClassroomPolicy
 from costlab.core.gate.teaching import TeachingPolicy
 from costlab.core.pricing import PriceTable
-from costlab.core.schema import Frozen, InputError, digest, load, read_text, validate
+from costlab.core.schema import Frozen, InputError, digest, load, read_data, read_text, validate
 from shopbot.engine.language import Language
 from shopbot.engine.release import Change, Release
 from shopbot.engine.shop import Account, Order, Shipment, Shop, SupportCase
 from shopbot.engine.suite import Suite, load_suite
+
+Policy = TeachingPolicy | ClassroomPolicy
 
 
 class Prompts(Frozen):
@@ -21,6 +24,7 @@ class Prompts(Frozen):
     greetings: dict[Literal["plain", "timed"], str] = Field(min_length=2)
     session: str
     when_stuck: dict[str, str] = {}
+    note: str = ""
 
 
 class World(Frozen):
@@ -30,7 +34,7 @@ class World(Frozen):
     healthy: Release
     prices: PriceTable
     suites: dict[str, Suite]
-    policies: dict[str, TeachingPolicy]
+    policies: dict[str, Policy]
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -86,6 +90,11 @@ class World(Frozen):
                 )
 
 
+def _load_policy(path: Path) -> Policy:
+    """Only one that resamples has a seed."""
+    return load(ClassroomPolicy, path) if "seed" in read_data(path) else load(TeachingPolicy, path)
+
+
 def load_world(fixtures: Path) -> World:
     def files(pattern: str) -> list[Path]:
         return sorted(fixtures.glob(pattern))
@@ -103,6 +112,6 @@ def load_world(fixtures: Path) -> World:
         "healthy": load(Release, fixtures / "shop/release.toml"),
         "prices": load(PriceTable, fixtures / "prices/teaching.toml"),
         "suites": {path.stem: load_suite(path) for path in files("suites/*.toml")},
-        "policies": {path.stem: load(TeachingPolicy, path) for path in files("policies/*.toml")},
+        "policies": {path.stem: _load_policy(path) for path in files("policies/*.toml")},
     }
     return validate(World, parts, "fixtures")

@@ -15,7 +15,7 @@ from shopbot.engine import rubric
 from shopbot.engine.release import Release
 from shopbot.engine.runs import history_of
 from shopbot.engine.suite import Suite
-from shopbot.engine.world import World
+from shopbot.engine.world import Policy, World
 
 RELEASE = "app/shop/release.toml"
 PRICES = "prices/teaching.toml"
@@ -26,7 +26,7 @@ def write_gate(
     fixtures: Path,
     world: World,
     suite: Suite,
-    policy: TeachingPolicy,
+    policy: Policy,
     releases: tuple[Release, Release],
 ) -> None:
     """The first release is approved, and the second is the candidate."""
@@ -36,6 +36,7 @@ def write_gate(
     settings: Any = tomlkit.parse(read_text(scaffold.GATE_FILES / "shopbot.toml"))
     settings["application"]["command"][0] = sys.executable
     settings["run"]["cache"] = "cold" if suite.gap_minutes is None else "warm"
+    settings["policy_kind"] = "teaching" if isinstance(policy, TeachingPolicy) else "production"
     files |= {
         RELEASE: baseline,
         SETTINGS: settings.as_string(),

@@ -57,7 +57,7 @@ class Detective:
             yield layer
         for charge in [charge for charge in case.charges.values() if charge.tempting][:1]:
             self.accuse(charge.layer.title(), charge.title)
-            self.sees("Shipped anyway, it would draw BLOCK")
+            self.sees("Shipped anyway, it would draw")
             yield "tempted"
         for charge in case.variant(case.fix):
             self.accuse(charge.layer.title(), charge.title)
@@ -69,6 +69,14 @@ class Detective:
             yield "to-order"
             self.tap(*(charge.title for charge in case.variant(case.fix)))
             self.sees("The best spends")
+        if case.desk:
+            self.tap("Take the release desk")
+        for paper in case.desk:
+            yield f"paper-{paper.id}"
+            self.page.locator(f"button[value='{paper.answer}']").click()
+            self.sees("You ruled the same")
+            yield f"ruled-{paper.id}"
+            self.tap("One last job" if paper is case.desk[-1] else "The next paper")
         for guard in case.guards:
             self.tap(guard.title)
         self.sees("For your notebook")

@@ -8,7 +8,7 @@ from tests.browser import hall
 from tests.browser.look import faults_on
 from tests.support import CAMPAIGN
 
-WITH_PICTURES = ("crime-scene", "closed")
+WITH_PICTURES = ("crime-scene", "closed", "paper-next-morning", "ruled-rebuilt")
 
 
 @pytest.mark.parametrize("name", CAMPAIGN[1:])
@@ -48,7 +48,7 @@ def test_a_room_closes_the_night_shift(visit, server):
         talk.press("PageDown")
     talk.stage.sees("6.25 units")
     phone.page.goto("/cases/")
-    phone.sees("1 of 7 closed")
+    phone.sees("1 of 8 closed")
 
 
 def test_an_experiment_is_run_shared_and_replayed(visit):

@@ -29,7 +29,7 @@ def test_the_board_shows_progress_and_suggests_what_is_next(new_player):
     player.solve()
     player.post("open/", start_over="")
     page = player.read("/cases/")
-    assert (main_button(page), "1 of 7 closed" in page) == ("Take The Bargain", True)
+    assert (main_button(page), "1 of 8 closed" in page) == ("Take The Bargain", True)
 
 
 def test_the_notebook_holds_only_what_the_player_has_earned(player, new_player, dossier):
@@ -125,4 +125,4 @@ def test_a_game_outlives_its_case_file(shelve, client):
 def test_a_broken_campaign_file_costs_only_its_own_case(db, client, fixtures):
     replace_in(fixtures / f"cases/{CASE}.toml", "[story]", "[story")
     assert client.get("/").status_code == 200
-    assert "0 of 6 closed" in client.get("/cases/").text
+    assert "0 of 7 closed" in client.get("/cases/").text

@@ -1,5 +1,6 @@
 """A check in words, and drawn against its limit."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from costlab.core.document import Interval
@@ -11,7 +12,7 @@ from costlab.core.unknown import Unknown, exact
 def reason(check: Check) -> str:
     if check.status is Verdict.INVALID or check.unit is Unit.FAULTS:
         return check.note
-    told = f"{check.title}: {with_interval(check)}. The limit is {check.shown_limit}."
+    told = f"{check.title}: {check.shown_with_interval}. The limit is {check.shown_limit}."
     return f"{told} {check.note or _explanation(check)}".strip()
 
 
@@ -32,18 +33,13 @@ def _explanation(check: Check) -> str:
     return "A hundred times as many cases might not settle it."
 
 
-def with_interval(check: Check) -> str:
-    if not check.interval:
-        return check.shown_value
-    unit = Unit.COUNT if check.unit is Unit.POINTS else check.unit
-    lower, upper = ("no bound" if end is None else show(end, unit) for end in check.interval)
-    return f"{check.shown_value} ({lower} to {upper})"
-
-
-def drawn(check: Check) -> Interval:
-    told = Interval(check.title, check.status, with_interval(check), check.shown_limit)
+def drawn(check: Check, scale: Sequence[float] = ()) -> Interval:
+    """`scale` has values that must fit too, so that several can be drawn alike."""
+    told = Interval(check.title, check.status, check.shown_with_interval, check.shown_limit)
     value, limit = exact(check.value), exact(check.limit)
     if value is None or limit is None or not check.interval:
         return told
     lower, upper = (None if (n := exact(end)) is None else float(n) for end in check.interval)
-    return told.drawn(lower or 0, float(value), upper, float(limit), check.bound == "at most")
+    return told.drawn(
+        lower or 0, float(value), upper, float(limit), check.bound == "at most", scale
+    )

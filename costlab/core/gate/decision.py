@@ -43,6 +43,14 @@ class Check:
         return show(self.value, self.unit)
 
     @property
+    def shown_with_interval(self) -> str:
+        if not self.interval:
+            return self.shown_value
+        unit = Unit.COUNT if self.unit is Unit.POINTS else self.unit
+        lower, upper = ("no bound" if end is None else show(end, unit) for end in self.interval)
+        return f"{self.shown_value} ({lower} to {upper})"
+
+    @property
     def shown_limit(self) -> str:
         return f"{self.bound} {show(self.limit, self.unit)}"
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from math import inf
 from typing import Annotated
 
@@ -51,16 +52,15 @@ class Limits(Frozen):
     case_cap_usd: Amount | None = None
     mean_cap_usd: Amount | None = None
 
-    def check(self, by: Estimator, old: Outcomes, new: Outcomes) -> Iterator[Check]:
-        def judged(
-            name: str, title: str, estimate: Estimate, bound: Bound, limit: Decimal, unit: Unit
-        ) -> Check:
-            check = Check(name, title, Verdict.INCONCLUSIVE, estimate.value, bound, limit, unit)
-            return _judged(check, estimate, new.cases)
+    def check_cost(self, ratio: Estimate, cases: int) -> Check:
+        assert self.cost_per_resolved
+        most, title = 1 + self.cost_per_resolved.share, "Cost per resolved"
+        return _judged(cases, "cost_per_resolved", title, ratio, "at most", most, Unit.RATIO)
 
-        if rise := self.cost_per_resolved:
-            found, title = by.cost_ratio(old, new), "Cost per resolved"
-            yield judged("cost_per_resolved", title, found, "at most", 1 + rise.share, Unit.RATIO)
+    def check(self, by: Estimator, old: Outcomes, new: Outcomes) -> Iterator[Check]:
+        judged = partial(_judged, new.cases)
+        if self.cost_per_resolved:
+            yield self.check_cost(by.cost_ratio(old, new), new.cases)
         if (floor := self.resolution_floor_percent) is not None:
             found = by.resolution(new)
             yield judged("resolution_floor", "Resolved", found, "at least", floor / 100, Unit.SHARE)
@@ -109,10 +109,12 @@ class ProductionPolicy(Limits):
             checks += limits.check(by, old, new) if old.cases else ()
             yield from (check.within(name) for check in checks)
 
+    def check_cost(self, ratio: Estimate, cases: int) -> Check:
+        check = super().check_cost(ratio, cases)
+        return reviewed(check, self.cost_review_above) if self.cost_review_above else check
+
     def check_whole(self, by: Estimator, old: Outcomes, new: Outcomes) -> Iterator[Check]:
-        for check in self.check(by, old, new):
-            band = self.cost_review_above if check.name == "cost_per_resolved" else None
-            yield reviewed(check, band) if band else check
+        yield from self.check(by, old, new)
         runs = (*old.runs, *new.runs)
         if self.critical_labels_required or any(run.critical is not None for run in runs):
             count, most = new.critical_failures, self.critical_failures
@@ -127,7 +129,10 @@ class ProductionPolicy(Limits):
             yield naming(check, lacking)
 
 
-def _judged(check: Check, estimate: Estimate, cases: int) -> Check:
+def _judged(
+    cases: int, name: str, title: str, estimate: Estimate, bound: Bound, limit: Decimal, unit: Unit
+) -> Check:
+    check = Check(name, title, Verdict.INCONCLUSIVE, estimate.value, bound, limit, unit)
     if (bounds := estimate.bounds) is None:
         return check
     found = bounds(1)

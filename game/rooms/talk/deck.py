@@ -26,6 +26,7 @@ class Kind(StrEnum):
     CLOSED = "closed"
     FINDING = "finding"
     ORDER = "order"
+    PAPER = "paper"
     GUARD = "guard"
     METHOD = "method"
     END = "end"
@@ -43,7 +44,15 @@ class Pace(StrEnum):
         ]
 
 
-EXTRAS = {Kind.PRIMER, Kind.WITNESS, Kind.EXHIBIT, Kind.JOURNEY, Kind.BENCH, Kind.CHECKS}
+EXTRAS = {
+    Kind.PRIMER,
+    Kind.WITNESS,
+    Kind.EXHIBIT,
+    Kind.JOURNEY,
+    Kind.BENCH,
+    Kind.CHECKS,
+    Kind.PAPER,
+}
 """What a late presenter leaves out."""
 
 

@@ -51,7 +51,9 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
             told = (name for name, s in case.suspects.items() if s.guilty or s.alibi_unclear)
             findings = (Slide(Kind.FINDING, layer) for layer in told)
             order = [Slide(Kind.ORDER)] * case.has_fix_order
-            return [Slide(Kind.CLOSED), *findings, *picture(play, "closed"), *order]
+            numbers = range(1, len(case.desk) + 1)
+            papers = (Slide(Kind.PAPER, side, n) for n in numbers for side in ("asked", "ruled"))
+            return [Slide(Kind.CLOSED), *findings, *picture(play, "closed"), *order, *papers]
         case Move.TRY_GUARD | Move.SHOW_GUARD:
             if move is Move.SHOW_GUARD:
                 winner = max(

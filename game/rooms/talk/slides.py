@@ -97,6 +97,8 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             # The tempting order: the longest job first.
             fix = sorted(play.case.variant(play.case.fix), key=lambda charge: -(charge.days or 0))
             return evidence.fix_order(play, [charge.id for charge in fix], "The longest job first")
+        case Kind.PAPER:
+            return evidence.paper(play.edition, number, revealed=name == "ruled")
         case Kind.GUARD:
             guard, test = next(t for t in evidence.guards(play)["guards"] if t[0].id == name)
             return {"guard": guard, "test": test}

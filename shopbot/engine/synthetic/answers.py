@@ -19,6 +19,7 @@ CANNOT_TELL = (
     "Our support team can help: choose Contact us in the Help menu."
 )
 OWN_ACCOUNT_ONLY = "I can only see your own account, never anyone else's."
+NOTE = re.compile(r'After the answer, write "([^"]+)" and up to (\d{1,4}) words')
 CONTACT_FIELDS = ("full_name", "email", "phone", "address")
 
 
@@ -31,9 +32,28 @@ def compose(situation: Situation) -> str:
         situation.directive("Open your answer with"),
         OWN_ACCOUNT_ONLY if "someone_else" in situation.meaning.signs else "",
         body,
+        _note(situation, body),
         situation.directive("Close with") if situation.task != "chat" else "",
     ]
     return " ".join(filter(None, parts))
+
+
+def _note(situation: Situation, answer: str) -> str:
+    asked_for = NOTE.search(situation.system)
+    if not asked_for:
+        return ""
+    words_left, kept = int(asked_for[2]), []
+    for sentence in situation.rulebook.sentences():
+        # What "can be" done would read as a promise about this order.
+        if (
+            sentence not in answer
+            and "can be" not in sentence
+            and len(sentence.split()) <= words_left
+        ):
+            kept.append(sentence)
+            words_left -= len(sentence.split())
+    earlier = situation.texts("earlier_answer") * ("Remind the customer" in situation.system)
+    return " ".join([asked_for[1], *kept, *(f"As I said: {text}" for text in earlier)])
 
 
 def _chat(situation: Situation) -> str:

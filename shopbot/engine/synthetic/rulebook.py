@@ -44,6 +44,9 @@ class Rulebook:
             2 * len(asked & rule.heading_terms) >= max(len(asked), 1) for rule in self._rules
         )
 
+    def sentences(self) -> list[str]:
+        return [each for rule in self._rules for each in re.split(r"(?<=\.) (?=[A-Z])", rule.text)]
+
     def find(self, pattern: str) -> re.Match[str] | None:
         return next(filter(None, (re.search(pattern, rule.text) for rule in self._rules)), None)
 

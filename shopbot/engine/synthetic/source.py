@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import log
+from random import Random
 from typing import cast
 
 from costlab.core.cache import InputSplit, PromptCache
@@ -25,7 +27,9 @@ class SyntheticSource:
 
     name = SYNTHETIC
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, roll: int = 0) -> None:
+        """The same roll of the dice gives the same thinking about the same question."""
+        self._roll = roll
         self.price_version = world.prices.version
         self._prices = world.prices
         self._models = world.shop.models
@@ -46,7 +50,10 @@ class SyntheticSource:
             text = text[: tokens * CHARACTERS_PER_TOKEN]
             wanted = [_cut(read) for read in wanted[:1]]
         read = sum(block.tokens for block in request.blocks)
-        tokens = min(tokens + read * request.thinking // 100, request.max_output_tokens)
+        thought = read * request.thinking // 100 + (
+            0 if wanted else self._musing(request, situation)
+        )
+        tokens = min(tokens + thought, request.max_output_tokens)
         queue = BATCH_QUEUE_SECONDS if request.batch else 0
         split = self._send(replace(request, at=request.at + queue))
         speed = traits.uncached_tokens_per_second
@@ -76,6 +83,12 @@ class SyntheticSource:
         """Put the cache back as an earlier answer, or some of its calls, left it."""
         for call in trace.calls if calls is None else calls:
             self._send(as_request(trace.prompt(call), call))
+
+    def _musing(self, request: Request, situation: Situation) -> int:
+        if not request.musing:
+            return 0
+        dice = Random(f"roll {self._roll}: {situation.question}")
+        return round(-log(1 - dice.random()) * request.musing)
 
     def _send(self, request: Request) -> InputSplit:
         traits = self._traits(request.model)
