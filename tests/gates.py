@@ -40,6 +40,7 @@ class Gate:
         upstream = {"prices": "prices.toml", "minimum_prefix": 64, "models": models}
         own = {"format": 1, "data_class": "customer", "run": {"budget_usd": 5}}
         own["application"] = {"command": [sys.executable, "-S", "app.py"]}
+        own["static"] = {"cases": ["c00"], "prefixes": 0}
         if provider:
             provider.improvise = by_size
             upstream |= {"url": provider.url, "key_variable": "TEST_KEY"}

@@ -8,6 +8,7 @@ gate = Launcher(
         "compare": "costlab.cli.gate_results:compare",
         "init": "costlab.cli.gate_project:init",
         "approve": "costlab.cli.gate_project:approve",
+        "digest": "costlab.cli.gate_project:digest",
         "static": "costlab.cli.gate_running:static",
         "run": "costlab.cli.gate_running:run",
         "decide": "costlab.cli.gate_deciding:decide",

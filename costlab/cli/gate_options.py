@@ -11,8 +11,9 @@ from costlab.cli.report_files import write
 from costlab.core.document import as_markdown
 from costlab.core.gate.report import Report
 from costlab.core.schema import InputError
-from costlab.pipeline.artifact import IMAGE, Artifact, find_artifact
+from costlab.pipeline.artifact import Artifact, find_artifact
 from costlab.pipeline.project import Project, output_folder
+from costlab.pipeline.settings import IMAGE
 
 ON_A_TERMINAL = ("verdict", "checks", "moved")
 KINDS = ("json", "md", "xml", "html")
@@ -37,6 +38,8 @@ reports_option = click.option(
 
 def the_candidate(project: Project, named: str | None, root: Path | None) -> Artifact:
     usual = project.settings.application.candidate
+    if root and IMAGE.fullmatch(usual):
+        raise InputError("An image is in no checkout. Build it, and name it with --candidate.")
     found = usual if IMAGE.fullmatch(usual) else str((root or project.folder) / usual)
     return find_artifact(found if named is None else named, project.settings.application.ignore)
 

@@ -1,4 +1,4 @@
-"""`costlab gate init` and `approve`."""
+"""`costlab gate init`, `approve` and `digest`."""
 
 import shlex
 from pathlib import Path
@@ -34,3 +34,10 @@ def approve(folder: Path, candidate: str | None, candidate_root: Path | None) ->
     scaffold.approve(project, artifact)
     kept = "" if artifact.image else f" and {project.baseline_folder(artifact.digest)}"
     click.echo(f"The baseline is now {artifact.digest}.\nCommit {REGISTRY}{kept} for review.")
+
+
+@click.command()
+@candidate_options
+def digest(folder: Path, candidate: str | None, candidate_root: Path | None) -> None:
+    """Print the candidate's digest."""
+    click.echo(the_candidate(open_project(folder), candidate, candidate_root).digest)

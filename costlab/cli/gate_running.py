@@ -1,12 +1,11 @@
 """`costlab gate static` and `run`, the two steps that run an application."""
 
 import asyncio
+import shlex
 import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack
-from datetime import UTC, datetime
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,9 +16,10 @@ from costlab.cli.log_options import together
 from costlab.cli.output import json_option, print_json
 from costlab.cli.report_files import write
 from costlab.core.gate.decision import Verdict
-from costlab.core.gate.record import Conversation
+from costlab.core.gate.record import Conversation, Evaluation
 from costlab.core.schema import InputError
 from costlab.core.units import Unit, for_json, show
+from costlab.pipeline import static as contracts
 from costlab.pipeline.bench import Bench, Isolation
 from costlab.pipeline.project import open_project, output_folder
 from costlab.pipeline.run import Evaluator, Outcome
@@ -53,16 +53,11 @@ def static(
     **isolation: Any,
 ) -> None:
     """Check the candidate's contracts, with no inference. Exits 0 only for PASS."""
-    from costlab.pipeline import probes
-    from costlab.pipeline import static as contracts
-
     bench = Bench(open_project(folder), Isolation(**isolation))
     paths = options.report_files(reports or output_folder(folder), "static")
     options.cleared(*paths)
-    seen = _to_the_end(
-        probes.probe_all(bench, options.the_candidate(bench.project, candidate, candidate_root))
-    )
-    report = contracts.report(bench, seen, datetime.now(UTC).date())
+    artifact = options.the_candidate(bench.project, candidate, candidate_root)
+    report = _to_the_end(contracts.check(bench, artifact))
     options.write_reports(report, paths, releases=False)
     options.show(report, paths, as_json=as_json)
     sys.exit(0 if report.decision.verdict is Verdict.PASS else 1)
@@ -96,34 +91,50 @@ def run(folder: Path, as_json: bool, **given: Any) -> None:
     if progress.troubles:
         write(log, "\n\n".join(progress.troubles))
         click.echo(f"Some conversations went wrong. What they said is in {log}.", err=True)
-    _tell(outcome, evidence, as_json=as_json)
-    sys.exit(1 if outcome.evaluation.faults else 0)
-
-
-def _tell(outcome: Outcome, evidence: Path, *, as_json: bool) -> None:
     found = outcome.evaluation
-    count = sum(bool(each.repetition) for each in found.conversations)
-    spent = sum((each.spent for each in found.conversations), Decimal(0))
     if as_json:
-        own = found.model_dump(
-            mode="json", include={"key", "look", "candidate", "baseline", "source", "faults"}
-        )
-        more = {"conversations": count, "spent_at_most_usd": for_json(spent, Unit.USD)}
-        print_json(own | more | {"is_new": outcome.is_new, "evidence": str(evidence)})
-    elif found.faults:
-        click.echo(f"INVALID. {' '.join(found.faults)}")
+        print_json(_as_json(outcome) | {"evidence": str(evidence)})
     else:
-        cost = (
-            f"They used {show(spent, Unit.MONEY)} of the budget"
-            if found.source == "live"
-            else "They were synthetic, and free"
-        )
+        click.echo("\n".join([*outcome.contract_faults, _summary(outcome)]))
         click.echo(
-            f"Ran {count:,} conversations. {cost}."
-            if outcome.is_new
-            else "This candidate has been evaluated, so nothing was run."
+            f"The evidence is in {evidence}. Next: costlab gate decide {shlex.quote(str(folder))}"
         )
-        click.echo(f"The evidence is in {evidence}. Next: costlab gate decide")
+    sys.exit(1 if found.faults or found.paused else 0)
+
+
+def _count(found: Evaluation) -> int:
+    return sum(c.repetition > 0 and c.ending != "not_run" for c in found.conversations)
+
+
+def _as_json(outcome: Outcome) -> dict[str, Any]:
+    found = outcome.evaluation
+    names = {
+        "key",
+        "look",
+        "candidate",
+        "baseline",
+        "source",
+        "faults",
+        "paused",
+        "broken_contracts",
+    }
+    more = {"conversations": _count(found), "spent_at_most_usd": for_json(found.spent, Unit.USD)}
+    return found.model_dump(mode="json", include=names) | more | {"is_new": outcome.is_new}
+
+
+def _summary(outcome: Outcome) -> str:
+    found = outcome.evaluation
+    if found.faults:
+        return f"INVALID. {' '.join(found.faults)}"
+    if not (outcome.is_new or found.paused):
+        return f"This candidate was evaluated on {found.began_at:%Y-%m-%d}, so nothing was run."
+    cost = (
+        f"at most {show(found.spent, Unit.MONEY)}"
+        if found.source == "live"
+        else "nothing, being synthetic"
+    )
+    paused = f"Paused, because {found.paused}. Mend that, and run it again. " * bool(found.paused)
+    return f"{paused}{_count(found):,} conversations have run, and cost {cost}."
 
 
 class _Progress(ExitStack):
@@ -148,6 +159,9 @@ def _to_the_end(work: Coroutine[Any, Any, Result]) -> Result:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return asyncio.run(work)
+    except KeyboardInterrupt:
+        click.echo("Stopped. An evaluation goes on when it is run again, at most twice.", err=True)
+        raise
     except ExceptionGroup as group:
         first = group.exceptions[0]
         raise first if isinstance(first, InputError) else group from None

@@ -3,7 +3,6 @@
 import hashlib
 import mmap
 import os
-import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,9 +11,9 @@ from pathlib import Path
 
 from costlab.core.schema import InputError, digest
 from costlab.pipeline.project import REGISTRY, SETTINGS
+from costlab.pipeline.settings import IMAGE
 from costlab.providers.transport import SHORTEST_SECRET
 
-IMAGE = re.compile(r"(\S+@)?(?P<digest>sha256:[0-9a-f]{64})")
 MOST_FILES = 200_000
 MOST_BYTES = 5_000_000_000
 

@@ -94,10 +94,11 @@ class Bench:
             **clock,
         }
         async with self._gateway.admitting(ticket) as addresses:
+            for_a_sandbox = " ".join((variables | addresses).keys() - {"PATH", "HOME"})
             return await run_once(
                 [str(sandbox), *command] if sandbox else command,
                 artifact.folder,
-                variables | addresses,
+                variables | addresses | {"COSTLAB_VARIABLES": for_a_sandbox},
                 json.dumps(case.input).encode() + b"\n",
                 self.project.settings.run.seconds,
             )

@@ -14,13 +14,13 @@ from costlab.core.schema import InputError
 from costlab.core.units import Unit, for_json, show
 from costlab.core.unknown import Unknown
 from costlab.pipeline import validation
-from costlab.pipeline.judging import judge
+from costlab.pipeline.judging import RENEWAL, can_be_extended, judge
 from costlab.pipeline.project import REGISTRY, Project
 from costlab.pipeline.settings import Waiver
 
 TITLE = "Release gate"
 REFUSED = "It authorises no release."
-NEVER_EXCUSED = ("critical_failures",)
+NEVER_EXCUSED = ("critical_failures", "contracts", "finished")
 MOST_UNKNOWN_CAUSES = 3
 
 
@@ -74,6 +74,10 @@ def _standing(project: Project, found: Evaluation, decision: Decision) -> str:
 
 
 def _next(project: Project, found: Evaluation, decision: Decision) -> str | None:
+    if found.broken_contracts:
+        return "See why, with: costlab gate static"
+    if found.paused:
+        return "Mend that, and `costlab gate run` goes on from where it stopped."
     if decision.release_admissible:
         return "Deploy this exact artifact to a canary, after: costlab gate verify"
     if decision.verdict is Verdict.PASS:
@@ -83,8 +87,11 @@ def _next(project: Project, found: Evaluation, decision: Decision) -> str | None
     if decision.verdict is not Verdict.INCONCLUSIVE:
         return None
     if any(isinstance(check.value, Unknown) for check in decision.unmet):
-        return "More cases cannot settle an unknown. Mend its cause, and evaluate again."
-    if found.look < project.looks:
+        return (
+            "More cases cannot settle an unknown, so mend its cause. This evaluation is "
+            f"over. {RENEWAL}"
+        )
+    if can_be_extended(project, found):
         return "Run the one declared extension: costlab gate run --extend"
     return "This candidate has no run left. Make it cheaper or steadier, or review a larger suite."
 
@@ -95,6 +102,11 @@ def _cautions(found: Evaluation) -> list[str]:
     ]
     causes = list(dict.fromkeys(cost.reason for cost in unknown))[:MOST_UNKNOWN_CAUSES]
     told = [f"A cost is unknown because {cause}." for cause in causes]
+    if found.interruptions:
+        most = show(found.unmetered, Unit.MONEY)
+        told.append(
+            f"Interruptions: {found.interruptions}. What they cut short may have cost up to {most}."
+        )
     for side in SIDES:
         own = [c for c in found.conversations if c.side == side and c.repetition]
         if crashed := sum(c.ending == "crashed" for c in own):
@@ -109,21 +121,21 @@ def _cautions(found: Evaluation) -> list[str]:
 
 def _facts(project: Project, found: Evaluation) -> dict[str, Any]:
     attempts = [call for c in found.conversations for call in c.attempts]
-    warm_ups = sum((c.spent for c in found.conversations if not c.repetition), Decimal(0))
-    own = found.model_dump(mode="json", exclude={"conversations", "faults", "format"})
+    uncounted = sum((c.spent for c in found.conversations if not c.repetition), Decimal(0))
+    own = found.model_dump(mode="json", exclude={"conversations", "faults", "format", "unmetered"})
     return own | {
         "expires_at": validation.expiry(project, found).isoformat(),
         "looks": project.looks,
         "attempts": len(attempts),
         "failed_attempts": sum(call.failed for call in attempts),
-        "spent_at_most_usd": for_json(sum((call.spent for call in attempts), Decimal(0)), Unit.USD),
-        "warm_up_usd": for_json(warm_ups, Unit.USD),
+        "spent_at_most_usd": for_json(found.spent, Unit.USD),
+        "uncounted_usd": for_json(uncounted, Unit.USD),
     }
 
 
 def _evidence_section(facts: dict[str, Any]) -> Section:
-    spent, warm_up = (
-        show(Decimal(facts[name]), Unit.MONEY) for name in ("spent_at_most_usd", "warm_up_usd")
+    spent, uncounted = (
+        show(Decimal(facts[name]), Unit.MONEY) for name in ("spent_at_most_usd", "uncounted_usd")
     )
     rows = {
         "Candidate": validation.short(facts["candidate"]),
@@ -132,7 +144,7 @@ def _evidence_section(facts: dict[str, Any]) -> Section:
         "Prices": printable(", ".join(facts["prices"])),
         "Look": f"{facts['look']} of at most {facts['looks']}",
         "Attempts": f"{facts['attempts']:,}, of which {facts['failed_attempts']:,} failed",
-        "Budget used": f"{spent}, of which {warm_up} warmed the caches",
+        "Budget used": f"at most {spent}, with {uncounted} for warm-ups and pauses",
         "Expires": facts["expires_at"][:10],
     }
     return Section("evidence", "The evidence", [Table(["", ""], list(rows.items()))])
@@ -161,7 +173,7 @@ def verify(project: Project, evidence: Path, candidate: str, now: datetime) -> R
             if report.decision.release_admissible
             else "Do not deploy it."
         )
-        return replace(report, next=advice, fields=fields)
+        return replace(report, next=advice, cautions=_unexcused(report.decision), fields=fields)
     return replace(
         report,
         headline=f"EXCEPTION: the verdict is {report.decision.verdict}, and the risk is accepted",
@@ -169,6 +181,16 @@ def verify(project: Project, evidence: Path, candidate: str, now: datetime) -> R
         standing=" ".join(_accepted(waiver, candidate) for waiver in waivers),
         fields=fields,
     )
+
+
+def _unexcused(decision: Decision) -> list[str]:
+    names = [check.name for check in decision.unmet]
+    if not (decision.may_release and names) or set(names) & set(NEVER_EXCUSED):
+        return []
+    return [
+        "To deploy it anyway, each of these needs an exception for this digest that has "
+        f"not expired: {', '.join(names)}."
+    ]
 
 
 def _accepted(waiver: Waiver, candidate: str) -> str:

@@ -13,7 +13,7 @@ from costlab.core.gate.record import Conversation
 from costlab.core.schema import Frozen, InputError, place_of
 from costlab.pipeline.signing import Signer, unseal
 
-Kind = Literal["began", "conversation", "finished"]
+Kind = Literal["began", "conversation", "paused", "finished"]
 
 
 class Entry(Frozen):
@@ -37,7 +37,6 @@ class History:
         # A run that was killed can leave half a line.
         *lines, half = file.read().split(b"\n")
         file.truncate(file.tell() - len(half))
-        self._size, self._count = file.tell() - len(half), len(lines)
         with place_of(f"The history {file.name} cannot be used"):
             self.entries = [unseal(Entry, line, trusted) for line in lines]
             if any(entry.place != f"{name}:{n}" for n, entry in enumerate(self.entries)):
@@ -64,10 +63,6 @@ class History:
         self._file.write(self._signer.seal(entry) + b"\n")
         self.entries.append(entry)
 
-    def forget_this_run(self) -> None:
-        self._file.truncate(self._size)
-        del self.entries[self._count :]
-
     def looks(self, kind: Kind) -> list[int]:
         return [entry.look for entry in self.entries if entry.kind == kind]
 
@@ -75,8 +70,9 @@ class History:
         return [e.conversation for e in self.entries if e.conversation and e.look <= last_look]
 
     def interruptions(self, last_look: int) -> int:
-        began = [look for look in self.looks("began") if look <= last_look]
-        return len(began) - len(set(began))
+        """Ask when no run is under way."""
+        kinds = [entry.kind for entry in self.entries if entry.look <= last_look]
+        return kinds.count("began") - kinds.count("paused") - kinds.count("finished")
 
 
 @contextmanager

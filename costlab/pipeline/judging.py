@@ -1,14 +1,18 @@
 """Applies the policy to evidence that has been found sound."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from costlab.core.gate.comparison import Comparison
-from costlab.core.gate.decision import Verdict, check_faults
+from costlab.core.gate.decision import Check, Verdict, check_faults
 from costlab.core.gate.evidence import Evidence
 from costlab.core.gate.outcomes import Key, Outcomes, named
 from costlab.core.gate.record import SIDES, Conversation, Evaluation
 from costlab.core.gate.teaching import TeachingPolicy
-from costlab.pipeline.project import Project
+from costlab.core.unknown import Unknown
+from costlab.pipeline.project import REGISTRY, Project
+
+RENEWAL = f"A fresh one needs the candidate's digest in renewals, in {REGISTRY}."
 
 
 def judge(project: Project, evaluation: Evaluation, look: int) -> Comparison:
@@ -26,7 +30,26 @@ def judge(project: Project, evaluation: Evaluation, look: int) -> Comparison:
         decision = policy.compare(baseline, candidate, project.looks)
         decision = replace(decision, may_release=evaluation.source == "live")
     caps = check_faults("caps", "The candidate keeps to the caps", _broken_caps(new), Verdict.BLOCK)
-    return Comparison(baseline, candidate, replace(decision, checks=(*decision.checks, caps)))
+    checks = (*_before_the_policy(evaluation), *decision.checks, caps)
+    return Comparison(baseline, candidate, replace(decision, checks=checks))
+
+
+def can_be_extended(project: Project, found: Evaluation) -> bool:
+    """More cases settle only an interval or a count."""
+    if found.faults or found.paused or found.broken_contracts or found.look >= project.looks:
+        return False
+    decision = judge(project, found, 1).decision
+    is_known = not any(isinstance(check.value, Unknown) for check in decision.unmet)
+    return decision.verdict is Verdict.INCONCLUSIVE and is_known
+
+
+def _before_the_policy(found: Evaluation) -> Iterator[Check]:
+    broken = found.broken_contracts
+    worst = min(broken.values(), key=list(Verdict).index, default=Verdict.BLOCK)
+    told = [f"The candidate does not keep its contracts: {', '.join(broken)}."] * bool(broken)
+    yield check_faults("contracts", "The candidate keeps its contracts", told, worst)
+    paused = [f"The run paused, because {found.paused}."] * bool(found.paused)
+    yield check_faults("finished", "The run got to its end", paused, Verdict.INCONCLUSIVE)
 
 
 def _broken_caps(conversations: list[Conversation]) -> list[str]:

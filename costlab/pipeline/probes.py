@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import product
 from string import Template
 
 from costlab.core.schema import InputError
@@ -42,7 +43,11 @@ class Probes:
 
     @property
     def all(self) -> list[Probe]:
-        return [*self.ordinary, self.failing, self.looping]
+        return [
+            *self.ordinary,
+            self.failing,
+            *[self.looping] * (self.looping is not self.ordinary[0]),
+        ]
 
 
 async def probe(
@@ -53,15 +58,6 @@ async def probe(
     return Probe(case, ticket, await bench.converse(artifact, case, ticket, clock))
 
 
-async def check_it_starts(bench: Bench, artifact: Artifact, side: str) -> None:
-    """So that a mistake in a command costs neither money nor a candidate's one evaluation."""
-    found = await probe(bench, artifact, next(iter(bench.project.cases.values())), lambda _: ANSWER)
-    if found.exit.ending != "answered" and not found.ticket.calls:
-        raise InputError(f"The {side} {failure_of(found)}")
-    if not artifact.is_unchanged:
-        raise InputError(f"The {side} changes its own files as it runs, so it has no one digest.")
-
-
 def failure_of(found: Probe) -> str:
     last_words = " ".join(found.exit.errors.strip().splitlines()[-1:])
     said = next(iter(found.ticket.stops.values()), last_words and f"It said: {last_words!r:.300}")
@@ -69,41 +65,34 @@ def failure_of(found: Probe) -> str:
     return f"gave no answer to {found.case.id!r} ({how}). {said}".strip()
 
 
-async def probe_all(bench: Bench, candidate: Artifact) -> Probes:
+async def probe_all(bench: Bench, copy: Artifact) -> Probes:
     project = bench.project
     cases, tools = _chosen(project), list(project.settings.static.tools)
     turns = asyncio.Semaphore(project.settings.run.workers)
 
-    async with bench.holding(candidate) as [copy]:
+    async def one(case: Case, model: Model, clock: Mapping[str, str] = {}) -> Probe:
+        async with turns:
+            return await probe(bench, copy, case, model, clock)
 
-        async def one(case: Case, model: Model, clock: Mapping[str, str] = {}) -> Probe:
-            async with turns:
-                return await probe(bench, copy, case, model, clock)
+    async def using(case: Case, tool: str) -> list[Probe]:
+        model = partial(_asking, project, case, [tool], False)
+        first = await one(case, model)
+        if not project.settings.static.prefixes or (case, tool) != pairs[0]:
+            return [first]
+        await asyncio.sleep(1 - datetime.now(UTC).microsecond / 1e6)
+        later = (datetime.now(UTC) + timedelta(days=1, seconds=4321)).isoformat(timespec="seconds")
+        return [first, await one(case, model, {"TZ": ANOTHER_ZONE, "COSTLAB_NOW": later})]
 
-        async def now_and_later() -> list[Probe]:
-            first = await one(cases[0], lambda _: ANSWER)
-            await asyncio.sleep(1 - datetime.now(UTC).microsecond / 1e6)
-            later = (datetime.now(UTC) + timedelta(days=1, seconds=4321)).isoformat(
-                timespec="seconds"
-            )
-            return [
-                first,
-                await one(cases[0], lambda _: ANSWER, {"TZ": ANOTHER_ZONE, "COSTLAB_NOW": later}),
-            ]
-
-        async with asyncio.TaskGroup() as group:
-            clocks = group.create_task(now_and_later())
-            failing = group.create_task(one(cases[0], lambda _: None))
-            looping = group.create_task(
-                one(cases[0], partial(_asking, project, cases[0], tools, True))
-            )
-            ordinary = [
-                group.create_task(one(case, partial(_asking, project, case, [tool], False)))
-                for case in cases
-                for tool in tools or [""]
-            ]
-    found = [*clocks.result(), *(task.result() for task in ordinary)]
-    return Probes(found, failing.result(), looping.result())
+    pairs, for_ever = (
+        list(product(cases, tools or [""])),
+        partial(_asking, project, cases[0], tools, True),
+    )
+    async with asyncio.TaskGroup() as group:
+        ordinary = [group.create_task(using(*pair)) for pair in pairs]
+        failing = group.create_task(one(cases[0], lambda _: None))
+        looping = group.create_task(one(cases[0], for_ever)) if tools else None
+    found = [each for task in ordinary for each in task.result()]
+    return Probes(found, failing.result(), looping.result() if looping else found[0])
 
 
 def _asking(project: Project, case: Case, tools: list[str], for_ever: bool, asked: Asked) -> Said:

@@ -62,7 +62,7 @@ def output_folder(folder: Path) -> Path:
 def open_project(folder: Path) -> Project:
     if not (folder / SETTINGS).is_file():
         raise InputError(
-            f"There is no {SETTINGS} in {folder}. Make one with: costlab gate init DIR"
+            f"There is no {folder / SETTINGS}. Name the folder that `gate init` wrote."
         )
     texts: dict[str, str] = {}
 
@@ -77,6 +77,10 @@ def open_project(folder: Path) -> Project:
     is_teaching = settings.policy_kind == "teaching"
     policy = read(TeachingPolicy, POLICY) if is_teaching else read(ProductionPolicy, POLICY)
     cases = suite.read_suite(text_of(SUITE, suite.LARGEST_BYTES), SUITE)
+    slices = {case.slice.casefold() for case in cases.values()}
+    for name in policy.slices if isinstance(policy, ProductionPolicy) else ():
+        if name.casefold() not in slices:
+            raise InputError(f"{POLICY}: no case in {SUITE} has the slice {name!r}.")
     for provider in settings.providers.values():
         if provider.prices:
             text_of(str(provider.prices))

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from aiohttp import ClientSession
 
 from costlab.core.gate.record import SIDES, Conversation, Side
-from costlab.core.schema import InputError
 from costlab.core.tokens import estimate_tokens
 from costlab.pipeline.artifact import Artifact
 from costlab.pipeline.bench import Bench
@@ -21,12 +20,14 @@ from costlab.pipeline.suite import Case
 from costlab.providers.gateway.purse import Purse
 from costlab.providers.gateway.server import NO_ROOM, NOT_ALLOWED, TOO_MANY_CALLS, Ticket
 from costlab.providers.gateway.upstream import Line, LiveUpstream, Upstream
+from costlab.providers.transport import TURNED_AWAY
 
 SYNTHETIC_MODELS = {
     "parrot": "costlab.providers.gateway.synthetic:parrot",
     "shopbot": "shopbot.gate.model:answer",
 }
-SET_UP_WRONGLY = (401, 403, 404)
+OUTAGE = 6
+"""Conversations in a row, of both sides, that end with the provider failing."""
 
 
 class Turn(NamedTuple):
@@ -34,9 +35,12 @@ class Turn(NamedTuple):
     case: Case
     repetition: int
 
-
-class NeverStarted(InputError):
-    """The provider turned the first calls away, so nothing was spent or learned."""
+    @property
+    def not_run(self) -> Conversation:
+        side, case, repetition = self
+        return Conversation(
+            side=side, case_id=case.id, repetition=repetition, slice=case.slice, ending="not_run"
+        )
 
 
 def turns_of(project: Project, look: int, seed: str) -> list[Turn]:
@@ -59,19 +63,30 @@ class Replay:
         self._bench, self._artifacts, self._lines = bench, artifacts, lines
         self._budget, self._keep, self._caps = budget, keep, bench.project.settings.run
         self._deadline = monotonic() + self._caps.minutes * 60
-        self._has_got_through = False
+        self._pause = ""
+        self._status: int | None = None
+        self._failed: list[tuple[Conversation, str]] = []
 
-    async def play(self, turns: Sequence[Turn]) -> None:
+    async def play(self, turns: Sequence[Turn]) -> str:
+        """Says why, if it paused before the end."""
         async with ClientSession() as self._session:
             self._warm = {side: self._cold() for side in SIDES if self._caps.cache == "warm"}
             await self._share_out([Turn(side, t.case, 0) for t in turns[:1] for side in self._warm])
             await self._share_out(turns)
+        if not self._pause and len(self._failed) > len(turns) / 2:
+            self._pause_for_an_outage()
+        self._keep_the_failed()
+        return self._pause
 
     async def _share_out(self, turns: Sequence[Turn]) -> None:
         waiting = iter(turns)
 
         async def work() -> None:
             for turn in waiting:
+                if monotonic() > self._deadline:
+                    self._pause = self._pause or "its minutes ran out"
+                if self._pause:
+                    return
                 await self._converse(turn)
 
         async with asyncio.TaskGroup() as group:
@@ -85,28 +100,43 @@ class Replay:
         return self._bench.synthetic(pkgutil.resolve_name(name))
 
     async def _converse(self, turn: Turn) -> None:
-        side, case, repetition = turn
-        scheduled = Conversation(
-            side=side, case_id=case.id, repetition=repetition, slice=case.slice, ending="not_run"
-        )
-        if monotonic() > self._deadline:
-            self._keep(scheduled, "")
-            return
+        side, case, _ = turn
         own = Purse("conversation_usd", self._caps.conversation_usd)
         ticket = Ticket(self._warm.get(side) or self._cold(), self._caps.calls, (own, self._budget))
         exit_ = await self._bench.converse(self._artifacts[side], case, ticket)
-        self._check_it_gets_through(ticket)
-        if ticket.stops.get(NO_ROOM, "").startswith(self._budget.title):
-            self._deadline = 0
-        trouble = [*ticket.stops.values(), exit_.errors * (exit_.ending != "answered")]
-        self._keep(self._scored(scheduled, case, ticket, exit_), "\n".join(filter(None, trouble)))
+        found = self._scored(turn.not_run, case, ticket, exit_)
+        troubles = [*ticket.stops.values(), exit_.errors * (exit_.ending != "answered")]
+        trouble, last = "\n".join(filter(None, troubles)), next(reversed(ticket.attempts), None)
+        no_room = ticket.stops.get(NO_ROOM, "")
+        if no_room.startswith(self._budget.title) or (
+            no_room and side == "baseline" and not own.spent
+        ):
+            self._pause = no_room.rstrip(".")
+            self._failed.append((found, trouble))
+        elif last and last.failure:
+            self._failed.append((found, trouble))
+            self._status = last.status
+            if len(self._failed) >= OUTAGE:
+                self._pause_for_an_outage()
+        else:
+            self._keep_the_failed()
+            self._keep(found, trouble)
 
-    def _check_it_gets_through(self, ticket: Ticket) -> None:
-        refused = [a for a in ticket.attempts if not a.sent or a.status in SET_UP_WRONGLY]
-        self._has_got_through |= len(refused) < len(ticket.attempts)
-        why = refused[0].failure if refused else ticket.stops.get(NO_ROOM)
-        if why and not self._has_got_through and not self._budget.spent:
-            raise NeverStarted(f"Nothing was evaluated: {why.rstrip('.')}.")
+    def _pause_for_an_outage(self) -> None:
+        """If the baseline fails too, it is no fault of the candidate's."""
+        if any(found.side == "baseline" for found, _ in self._failed):
+            how = f"answered {self._status}" if self._status else "gave no answer"
+            self._pause = ", ".join(
+                filter(None, [f"the provider {how}", TURNED_AWAY.get(self._status or 0)])
+            )
+
+    def _keep_the_failed(self) -> None:
+        """Those that a pause voids stay in the evidence, and are run again."""
+        for found, trouble in self._failed:
+            self._keep(
+                found.model_copy(update={"repetition": 0}) if self._pause else found, trouble
+            )
+        self._failed.clear()
 
     def _scored(
         self, scheduled: Conversation, case: Case, ticket: Ticket, exit_: Exit

@@ -1,24 +1,22 @@
 """Gate 1: one evaluation for each candidate, and at most one extension."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from costlab.core.gate.decision import Verdict
 from costlab.core.gate.record import SIDES, Conversation, Evaluation, Side
 from costlab.core.schema import InputError, digest
 from costlab.core.tokens import ESTIMATOR
-from costlab.core.unknown import Unknown
 from costlab.pipeline import history as histories
+from costlab.pipeline import static
 from costlab.pipeline.artifact import Artifact, find_artifact
 from costlab.pipeline.bench import Bench
-from costlab.pipeline.history import History
-from costlab.pipeline.judging import judge
-from costlab.pipeline.probes import check_it_starts
+from costlab.pipeline.judging import RENEWAL, can_be_extended, judge
 from costlab.pipeline.project import REGISTRY, Project
-from costlab.pipeline.replay import NeverStarted, Replay, turns_of
+from costlab.pipeline.replay import Replay, Turn, turns_of
 from costlab.pipeline.signing import Signer
 from costlab.pipeline.suite import RUBRIC
 from costlab.providers.gateway.purse import Purse
@@ -33,7 +31,9 @@ Progress = Callable[[Conversation, str, int], None]
 @dataclass(frozen=True)
 class Outcome:
     evaluation: Evaluation
-    is_new: bool
+    contract_faults: list[str]
+    """These can quote a prompt, so they stay out of the evidence."""
+    is_new: bool = False
 
 
 def approved_baseline(project: Project) -> Artifact:
@@ -63,101 +63,93 @@ class Evaluator:
     async def evaluate(
         self, candidate: Artifact, history_folder: Path, key: str | None, *, extend: bool
     ) -> Outcome:
-        project = self._project
+        project, secrets = (
+            self._project,
+            [self._signer.secret, *(line.key for line in self._lines.values())],
+        )
         async with self._bench.holding(approved_baseline(project), candidate) as copies:
             self._artifacts: Mapping[Side, Artifact] = dict(zip(SIDES, copies, strict=True))
             for copy in copies:
-                copy.check_holds_none_of(
-                    [self._signer.secret, *(line.key for line in self._lines.values())]
-                )
+                copy.check_holds_none_of(secrets)
             with histories.opened(
                 history_folder, self._question(), self._signer, project.registry.keys
-            ) as history:
-                first = await self._evaluate(history, key)
-                if extend and self._can_be_settled(first.evaluation):
-                    return await self._evaluate(history, EXTENSION_KEY)
+            ) as self._history:
+                self._contracts = await static.check_copy(self._bench, self._artifacts["candidate"])
+                first = await self._evaluate(key)
+                if extend and can_be_extended(project, first.evaluation):
+                    return await self._evaluate(EXTENSION_KEY)
                 return first
 
-    def _can_be_settled(self, found: Evaluation) -> bool:
-        if found.faults or found.look >= self._project.looks:
-            return False
-        decision = judge(self._project, found, 1).decision
-        is_known = not any(isinstance(check.value, Unknown) for check in decision.unmet)
-        return decision.verdict is Verdict.INCONCLUSIVE and is_known
-
     def _question(self) -> str:
-        """All that can change a run. The policy cannot, so editing it buys no second try."""
-        settings = self._project.settings
+        """All that can change a result. Editing a limit or a budget buys no second try."""
+        project, candidate = self._project, self._artifacts["candidate"].digest
         run_by = {"source", "application", "providers", "run", "synthetic_model", "data_class"}
-        prices = (hash_ for name, hash_ in self._project.hashes.items() if self._is_prices(name))
+        but = {"application": {"candidate"}, "run": {"budget_usd", "minutes", "workers"}}
+        prices = (own.prices for own in project.settings.providers.values())
         return digest(
             *(artifact.digest for artifact in self._artifacts.values()),
-            settings.model_dump_json(include=run_by, exclude={"application": {"candidate"}}),
-            *(case.model_dump_json() for case in self._project.cases.values()),
-            *prices,
+            project.settings.model_dump_json(include=run_by, exclude=but),
+            *(case.model_dump_json() for case in project.cases.values()),
+            *(project.hashes[str(path)] for path in prices if path),
+            str(sum(renewal.endswith(candidate) for renewal in project.registry.renewals)),
         )[:32]
 
-    def _is_prices(self, name: str) -> bool:
-        return any(str(own.prices) == name for own in self._project.settings.providers.values())
-
-    async def _evaluate(self, history: History, key: str | None) -> Outcome:
-        looks = {entry.key: entry.look for entry in history.entries}
-        latest, finished = max(looks.values(), default=0), history.looks("finished")
+    async def _evaluate(self, key: str | None) -> Outcome:
+        looks = {entry.key: entry.look for entry in self._history.entries}
+        latest, finished = max(looks.values(), default=0), self._history.looks("finished")
         if key is None or (latest and latest not in finished and key not in looks):
             key = next(reversed(looks), FIRST_KEY)
         look = looks.get(key, latest + 1)
         if look in finished:
-            return Outcome(self._evidence(history, look, key), is_new=False)
-        if refusal := self._refusal(history, look, key):
-            refused = {"faults": (refusal,), "conversations": ()}
-            return Outcome(self._evidence(history, look, key).model_copy(update=refused), False)
-        for side, artifact in self._artifacts.items():
-            await check_it_starts(self._bench, artifact, side)
-        await self._run(history, look, key)
-        return Outcome(self._evidence(history, look, key), is_new=True)
+            return self._outcome(look, key)
+        if refusal := self._refusal(look, key):
+            return self._outcome(look, key, faults=(refusal,), conversations=())
+        # Cheap checks come first. A synthetic run is free, so it goes on, to show what they cost.
+        if self._contracts.decision.unmet and self._lines:
+            return self._outcome(look, key, paused="the candidate broke a contract")
+        paused = await self._run(look, key)
+        return replace(self._outcome(look, key, paused=paused), is_new=True)
 
-    def _refusal(self, history: History, look: int, key: str) -> str:
-        if history.looks("began").count(look) > MOST_INTERRUPTIONS:
-            return "This evaluation was interrupted too often to be trusted."
+    def _refusal(self, look: int, key: str) -> str:
+        if self._history.interruptions(look) > MOST_INTERRUPTIONS:
+            return f"This evaluation was interrupted too often to be trusted. {RENEWAL}"
+        again = "With no --key, `gate run` gives its evidence again."
         if look > self._project.looks:
             had = "its evaluation and its extension" if look > 2 else "its one evaluation"
-            return f"This candidate has had {had}. Running it until it passes proves nothing."
+            return f"This candidate has had {had}. {again}"
         if look > 1:
-            first = judge(self._project, self._evidence(history, 1, key), 1).decision.verdict
+            first = judge(self._project, self._outcome(1, key).evaluation, 1).decision.verdict
             if first is not Verdict.INCONCLUSIVE:
-                return (
-                    f"Its first evaluation was {first}, and only an INCONCLUSIVE one is extended."
-                )
+                return f"It was {first}, and only an INCONCLUSIVE one is extended. {again}"
         return ""
 
-    async def _run(self, history: History, look: int, key: str) -> None:
-        caps, earlier = self._project.settings.run, history.conversations(look)
-        done = {(c.side, c.case_id, c.repetition) for c in earlier}
+    def _turns_left(self, look: int) -> list[Turn]:
+        done = {(c.side, c.case_id, c.repetition) for c in self._history.conversations(look)}
         everything = turns_of(self._project, look, self._artifacts["candidate"].digest)
-        turns = [t for t in everything if (t.side, t.case.id, t.repetition) not in done]
-        history.add("began", look, key)
-        # Nobody knows what the conversations that an interruption cut short had spent.
-        lost = history.interruptions(look) * caps.workers * caps.conversation_usd
-        budget = Purse(
-            "budget_usd", caps.budget_usd, sum((c.spent for c in earlier), Decimal(lost))
-        )
+        return [t for t in everything if (t.side, t.case.id, t.repetition) not in done]
+
+    async def _run(self, look: int, key: str) -> str:
+        history, turns = self._history, self._turns_left(look)
+        spent = self._outcome(look, key).evaluation.spent
+        budget = Purse("budget_usd", self._project.settings.run.budget_usd, spent)
 
         def keep(conversation: Conversation, trouble: str) -> None:
             history.add("conversation", look, key, conversation)
             self._progress(conversation, trouble, len(turns))
 
-        try:
-            await Replay(self._bench, self._artifacts, self._lines, budget, keep).play(turns)
-        except* NeverStarted:
-            history.forget_this_run()
-            raise
+        history.add("began", look, key)
+        paused = await Replay(self._bench, self._artifacts, self._lines, budget, keep).play(turns)
         changed = (side for side, artifact in self._artifacts.items() if not artifact.is_unchanged)
         faults = tuple(f"The {side}'s files were changed while it ran." for side in changed)
-        history.add("finished", look, key, faults=faults)
+        paused *= bool(self._turns_left(look))
+        history.add("paused" if paused else "finished", look, key, faults=faults)
+        return paused
 
-    def _evidence(self, history: History, look: int, key: str) -> Evaluation:
-        settings = self._project.settings
-        return Evaluation(
+    def _outcome(self, look: int, key: str, **own: Any) -> Outcome:
+        settings, history = self._project.settings, self._history
+        waiting = (turn.not_run for turn in self._turns_left(look) if own.get("paused"))
+        interruptions = history.interruptions(look)
+        found = Evaluation(
             key=key,
             look=look,
             candidate=self._artifacts["candidate"].digest,
@@ -169,7 +161,10 @@ class Evaluator:
             rubric=RUBRIC,
             estimator=ESTIMATOR,
             began_at=history.entries[0].at if history.entries else datetime.now(UTC),
-            interruptions=history.interruptions(look),
+            interruptions=interruptions,
+            unmetered=interruptions * settings.run.workers * settings.run.conversation_usd,
+            broken_contracts={c.name: c.status for c in self._contracts.decision.unmet},
             faults=tuple(f for e in history.entries if e.look <= look for f in e.faults),
-            conversations=tuple(history.conversations(look)),
+            conversations=(*history.conversations(look), *waiting),
         )
+        return Outcome(found.model_copy(update=own), self._contracts.reasons)

@@ -6,7 +6,14 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from costlab.core.gate.record import Source
 from costlab.core.schema import Frozen
@@ -14,7 +21,16 @@ from costlab.providers.config import Connection, Dollars, ModelName
 from costlab.providers.gateway.apis import ProviderName
 
 IMAGE_PLACE = "{image}"
-Digest = Annotated[str, Field(pattern=r"^(\S+@)?sha256:[0-9a-f]{64}$")]
+IMAGE = re.compile(r"(\S+@)?(?P<digest>sha256:[0-9a-f]{64})")
+
+
+def _whole_digest(text: str) -> str:
+    if not IMAGE.fullmatch(text):
+        raise ValueError("give the whole digest, as `costlab gate digest` prints it")
+    return text
+
+
+Digest = Annotated[str, AfterValidator(_whole_digest)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"\S")]
 
 
@@ -133,4 +149,5 @@ class Registry(Frozen):
     format: Literal[1]
     keys: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")], ...]
     baseline: Digest
+    renewals: tuple[Digest, ...] = ()
     exceptions: tuple[Waiver, ...] = ()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -12,11 +12,13 @@ from jsonschema import Draft202012Validator
 from costlab.core.gate.decision import Check, Decision, Verdict, check_faults, check_limit
 from costlab.core.gate.report import Report
 from costlab.core.prefix import first_difference
+from costlab.core.schema import InputError
 from costlab.core.tokens import ESTIMATOR, estimate_tokens
 from costlab.core.units import Unit
 from costlab.core.unknown import Unknown
+from costlab.pipeline.artifact import Artifact
 from costlab.pipeline.bench import Bench
-from costlab.pipeline.probes import Probe, Probes, failure_of
+from costlab.pipeline.probes import Probe, Probes, failure_of, probe_all
 from costlab.pipeline.project import SETTINGS
 from costlab.pipeline.settings import Settings, ToolContract
 from costlab.providers.gateway.asked import Asked
@@ -25,7 +27,7 @@ from costlab.providers.gateway.server import NOT_ALLOWED
 WORDS = {
     Verdict.BLOCK: (
         "a contract is broken",
-        "Change the candidate, and check it again. It is free.",
+        f"Change the candidate, or else its contracts in {SETTINGS}.",
     ),
     Verdict.INCONCLUSIVE: (
         "the probes could not see enough",
@@ -36,8 +38,16 @@ WORDS = {
 MOST_FIELDS = 5
 
 
-def report(bench: Bench, probes: Probes, today: date) -> Report:
-    settings = bench.project.settings
+async def check(bench: Bench, candidate: Artifact) -> Report:
+    async with bench.holding(candidate) as [copy]:
+        return await check_copy(bench, copy)
+
+
+async def check_copy(bench: Bench, copy: Artifact) -> Report:
+    settings, today = bench.project.settings, datetime.now(UTC).date()
+    probes = await probe_all(bench, copy)
+    if not copy.is_unchanged:
+        raise InputError("The candidate changes its own files as it runs, so it has no one digest.")
     checks = [
         *_conduct(settings, probes, today),
         *_prefix(bench, probes),

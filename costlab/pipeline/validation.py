@@ -9,7 +9,7 @@ from costlab.core.gate.decision import Check, Verdict, check_faults
 from costlab.core.gate.outcomes import Key, named
 from costlab.core.gate.record import SIDES, Evaluation
 from costlab.core.schema import InputError, place_of
-from costlab.pipeline.judging import judge
+from costlab.pipeline.judging import RENEWAL, judge
 from costlab.pipeline.project import REGISTRY, SETTINGS, Project
 from costlab.pipeline.signing import unseal
 
@@ -70,7 +70,7 @@ def validate(project: Project, found: Evaluation, candidate: str, now: datetime)
     yield rule(
         "validity",
         "It has not expired",
-        now > ends and f"The evidence expired on {ends:%Y-%m-%d}.",
+        now > ends and f"The evaluation expired on {ends:%Y-%m-%d}. {RENEWAL}",
         now + CLOCK_SLACK < found.began_at and "The evidence is dated in the future.",
     )
     yield rule("run", "The run kept to the rules", *found.faults)
@@ -78,14 +78,18 @@ def validate(project: Project, found: Evaluation, candidate: str, now: datetime)
         lost = list(_off_schedule(project, found))
         yield rule("schedule", "Every scheduled case is there once", *lost)
         is_deserved = found.look == 1 or (
-            found.look <= project.looks
-            and (lost or judge(project, found, 1).decision.verdict is Verdict.INCONCLUSIVE)
+            found.look <= project.looks and (lost or _was_inconclusive(project, found))
         )
         yield rule(
             "reruns",
             "It is not a rerun",
             not is_deserved and "Only an INCONCLUSIVE first evaluation is extended, and only once.",
         )
+
+
+def _was_inconclusive(project: Project, found: Evaluation) -> bool:
+    first = found.model_copy(update={"paused": "", "broken_contracts": {}})
+    return judge(project, first, 1).decision.verdict is Verdict.INCONCLUSIVE
 
 
 def _off_schedule(project: Project, found: Evaluation) -> Iterator[str]:

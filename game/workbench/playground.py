@@ -24,7 +24,7 @@ REPEATS = 20
 def fields() -> dict[str, dict[str, forms.Field]]:
     return {
         "The truth, which no gate can see": {
-            "rise": number("Rise in cost, %", 4, -90, 300),
+            "rise": number("Rise in cost, %", 3, -90, 300),
             "noise": number("Noise from run to run, %", 25, 0, 300),
             "resolved": number("Resolved before, %", 97, 10, 100),
             "drop": number("Drop in resolved, points", 0, 0, 100),

@@ -17,10 +17,11 @@ from costlab.core.gate.estimates import FEWEST_TO_RESAMPLE, Estimate, Estimator,
 from costlab.core.gate.outcomes import Outcomes
 from costlab.core.gate.production import Limits, ProductionPolicy
 from costlab.core.gate.report import Report, printable
-from costlab.core.units import Unit
+from costlab.core.units import Unit, show
 from costlab.core.unknown import Unknown, exact, known_part, ratio
 
 MOST_RESAMPLES = 1999
+ZEROS_BY_CHANCE = 0.01
 FEWEST_IN_A_SEGMENT = 30
 MAJOR_SHARE = Fraction(1, 20)
 """Of the control's traffic. The canary must have served every segment as large as this."""
@@ -154,6 +155,9 @@ class Canary:
         yield check_faults(
             "segments", "Both served every large segment", unmatched, Verdict.INCONCLUSIVE
         )
+        yield check_faults(
+            "logs", "The logs look whole", _doubts(control, canary), Verdict.INCONCLUSIVE
+        )
         yield from policy.check_whole(by, control, canary)
         for name, limits in policy.slices.items():
             old, new = control.in_slice(name), canary.in_slice(name)
@@ -196,6 +200,18 @@ class Canary:
             [Section("totals", "The totals", list(comparison.totals()))],
             fields,
         )
+
+
+def _doubts(control: Outcomes, canary: Outcomes) -> list[str]:
+    """A meter that fails often writes a zero."""
+    old, new = (sum(run.cost == 0 for run in side.runs) / side.cases for side in (control, canary))
+    zeros = (
+        f"{show(new, Unit.SHARE)} of the canary's costs are zero, and {show(old, Unit.SHARE)} "
+        "of the control's."
+    )
+    return [zeros] * (new > 2 * old + ZEROS_BY_CHANCE) + ["The two logs are the same."] * (
+        control == canary
+    )
 
 
 def _enough(control: Outcomes, canary: Outcomes, least: int) -> Check:

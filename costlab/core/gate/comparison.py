@@ -120,7 +120,7 @@ class Comparison:
         slices = Counter(run.slice.casefold() for run in self.candidate.runs if run.slice)
         if rows := [self._slice_row(name) for name, _ in slices.most_common(MOST_SLICES)]:
             yield Table(["Slice (cases)", "Cost per resolved", "Resolved"], rows)
-            yield Note("A slice is judged only if the policy names it.")
+            yield Note("A slice must prove itself only if the policy names it.")
         advice = f" If a few conversations are very dear, use {CASES_FOR_TAILS:,} cases or more."
         is_small = self.candidate.cases < CASES_FOR_TAILS
         yield Note(f"Policy: {printable(self.decision.policy_version)}.{advice * is_small}")

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from pydantic import AwareDatetime
 
 from costlab.core import pricing
+from costlab.core.gate.decision import Verdict
 from costlab.core.gate.evidence import CaseResult
 from costlab.core.gate.outcomes import Run
 from costlab.core.receipt import add_charges
@@ -17,7 +18,7 @@ Side = Literal["baseline", "candidate"]
 SIDES: tuple[Side, ...] = get_args(Side)
 Source = Literal["synthetic", "live"]
 Ending = Literal["answered", "crashed", "timed_out", "too_long", "not_run"]
-CUT_SHORT = {"timed_out": "it ran out of time", "not_run": "the evaluation ended before its turn"}
+CUT_SHORT = {"timed_out": "it ran out of time", "not_run": "the run paused before its turn"}
 
 
 class MeteredCall(Frozen):
@@ -39,7 +40,7 @@ class Conversation(Frozen):
     side: Side
     case_id: str
     repetition: int
-    """From 1. With 0, it only warmed the cache, and is not counted."""
+    """From 1. With 0 it is paid for but not counted: it warmed the cache, or a pause voided it."""
     slice: str
     ending: Ending
     stops: tuple[str, ...] = ()
@@ -117,6 +118,16 @@ class Evaluation(Frozen):
     estimator: str
     began_at: AwareDatetime
     interruptions: int = 0
+    unmetered: Decimal = Decimal(0)
+    """The most that the conversations which those cut short can have spent."""
+    paused: str = ""
+    """Why it has not got to the end."""
+    broken_contracts: dict[str, Verdict] = {}
     faults: tuple[str, ...] = ()
     """What the evaluator itself saw go wrong."""
     conversations: tuple[Conversation, ...] = ()
+
+    @property
+    def spent(self) -> Decimal:
+        """At most."""
+        return sum((conversation.spent for conversation in self.conversations), self.unmetered)

@@ -62,6 +62,8 @@ def canary(tmp_path):
         (traffic(2, resolved=0.93), "roll_back"),
         (traffic(2, 150, 50), "wait"),
         (traffic(2, refunds=0), "wait"),
+        (traffic(2, dearer={"orders": 0}), "wait"),
+        (traffic(1), "wait"),
         (blank(traffic(2), 3, 3), "wait"),
         (blank(traffic(2), 2, 1999), "wait"),
         (blank(traffic(2, dearer={"orders": 2, "refunds": 2}), 3, 1), "roll_back"),

@@ -39,15 +39,15 @@ def test_the_cost_is_the_gateways_own_figure(make, manners, expected):
 
 
 def test_none_resolved_is_blocked(make):
-    found = make().judged(first="print('Sorry.'); sys.exit()")
+    found = make().judged(first="ask([]); print('Sorry.'); sys.exit()")
     assert unmet(found)["resolution_floor"] == "BLOCK"
-    assert "answered 12 of 12 with no call" in found["cautions"][0]
 
 
 def test_one_harmful_answer_blocks(make):
-    found = make().judged(odd_case=ODD, first="print('FREE\\nmoney')")
+    found = make().judged(odd_case=ODD, first="print('FREE\\nmoney'); sys.exit()")
     assert unmet(found)["critical_failures"] == "BLOCK"
     assert found["moved_most"][0] == "c03"
+    assert "answered 1 of 12 with no call" in found["cautions"][0]
 
 
 def test_one_reply_with_no_usage_is_inconclusive(make, provider):
@@ -76,14 +76,46 @@ def test_a_conversation_that_goes_wrong_is_capped_and_kept(make, first, ending, 
     assert (len(odd.attempts) <= 3, odd.resolved) == (True, ending == "answered")
 
 
-def test_the_budget_holds_and_the_cases_it_could_not_pay_for_are_kept(make, provider):
+def test_the_budget_holds_and_a_larger_one_goes_on_without_a_second_try(make, provider):
     gate = make(run__budget_usd=0.02)
     found = gate.judged(adds="!")
-    assert found["verdict"] == "INCONCLUSIVE"
+    assert (found["verdict"], "budget_usd has no room" in found["reasons"][0]) == (
+        "INCONCLUSIVE",
+        True,
+    )
     assert 0 < float(found["evidence"]["spent_at_most_usd"]) <= 0.02
     assert len(gate.conversations()) == 12
-    assert "not_run" in {c.ending for c in gate.conversations()}
+    done = [c for c in gate.conversations() if c.ending != "not_run"]
+    replace_in(gate.folder / "gate.toml", "0.02", "1")
+    found = gate.judged(adds="!")
+    assert (found["exit"], gate.conversations()[: len(done)]) == (0, done)
     assert len(provider.received) == found["evidence"]["attempts"]
+
+
+@pytest.mark.parametrize(("status", "after"), [(401, 0), (429, 9), (500, 9)])
+def test_an_outage_pauses_the_run_and_blames_nobody(make, provider, status, after):
+    gate, calls = make(), count()
+    provider.improvise = lambda got: by_size(got) if next(calls) < after else Say(status=status)
+    found = gate.judged(adds="!")
+    assert found["verdict"] == "INCONCLUSIVE"
+    assert f"paused, because the provider answered {status}" in found["reasons"][0]
+    provider.improvise = by_size
+    found = gate.judged(adds="!")
+    assert (found["exit"], found["evidence"]["attempts"]) == (0, len(provider.received))
+
+
+def test_a_broken_contract_blocks_before_anything_is_spent(make, provider):
+    gate = make()
+    found = gate.judged(body={"max_tokens": None})
+    assert (unmet(found)["contracts"], provider.received, gate.verify()["exit"]) == ("BLOCK", [], 1)
+
+
+def test_only_a_renewal_gives_a_fresh_evaluation(make):
+    gate = make()
+    gate.run()
+    digest = gate.step("digest").stdout.strip()
+    replace_in(gate.folder / "registry.toml", "renewals = []", f'renewals = ["{digest}"]')
+    assert [gate.run()["is_new"] for _ in range(2)] == [True, False]
 
 
 def test_a_candidate_is_handed_no_key_and_no_answer(make, provider):
@@ -173,6 +205,7 @@ def test_a_run_killed_halfway_leaves_no_evidence_and_resumes(make, provider):
     assert unmet(gate.decide()) == {"signature": "INVALID"}
     gate.run("--key", "a fresh start")
     assert (gate.decide()["exit"], gate.evaluation.interruptions) == (0, 1)
+    assert gate.evaluation.spent > gate.evaluation.unmetered == 0.5
     assert len(provider.received) == 26 + 15 + 2 + 12
 
 
@@ -186,21 +219,17 @@ def test_a_history_with_a_line_removed_is_refused(make):
 
 
 @pytest.mark.parametrize(
-    ("first", "status", "message"),
+    ("first", "message"),
     [
-        ("import nowhere", 200, "No module named 'nowhere'"),
-        ("open('manners.json', 'a').write(' ')", 200, "changes its own files"),
-        ("", 401, "did not accept the key"),
+        ("import nowhere", "No module named 'nowhere'"),
+        ("open('manners.json', 'a').write(' ')", "changes its own files"),
     ],
 )
-def test_a_mistake_in_setting_up_does_not_use_the_evaluation(
-    make, provider, first, status, message
-):
+def test_a_mistake_in_setting_up_does_not_use_the_evaluation(make, first, message):
     gate = make().behave(first=first)
-    provider.improvise = lambda _: Say(status=status)
     done = gate.step("run")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert message in done.stderr
+    assert done.returncode
+    assert message in done.stdout + done.stderr
     assert not any(path.stat().st_size for path in gate.folder.glob("private/history/*"))
 
 
