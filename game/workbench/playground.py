@@ -31,7 +31,7 @@ def fields() -> dict[str, dict[str, forms.Field]]:
         },
         "The test": {
             "cases": whole("Cases", 300, 10, 2000),
-            "roll": whole("Roll of the dice", 1, 1, 10**6),
+            "roll": whole("Roll of the dice", 2, 1, 10**6),
         },
         "The policy": {
             "limit": number("Most rise, %", 10, 0, 1000),
