@@ -16,9 +16,9 @@ from shopbot.engine.runs import Plan
 
 DEPLOY, REFUSE = "DEPLOY", "REFUSE"
 CHOICES: dict[str, Sequence[str]] = {
-    "gate": [*reversed(Verdict)],
+    "gate": [*Verdict],
     "deploy": (DEPLOY, REFUSE),
-    "canary": [*Action],
+    "canary": [*reversed(Action)],
 }
 LONG_CHAT_EVERY, EARLIER_EXCHANGES = 6, 8
 FIRST_HOUR_CHATS = 36
@@ -72,6 +72,7 @@ def _canary(dossier: Dossier, paper: Paper, release: Release) -> Ruling:
     policy = dossier.policy
     if not isinstance(policy, ClassroomPolicy):
         raise InputError("a canary needs a policy with intervals, such as classroom.")
+    release = release.changed(paper.also)
     control, canary = (
         _traffic(dossier, each, roll, first_hour=paper.first_hour)
         for each, roll in ((dossier.healthy, -100), (release, 100))
@@ -81,6 +82,7 @@ def _canary(dossier: Dossier, paper: Paper, release: Release) -> Ruling:
     action, decision = Canary(control, canary, by_segment).decide()
     labelled = sum(run.resolved is not None for run in canary.runs)
     facts = {
+        "The gate said": dossier.trial(release).decision.verdict,
         "Chats on the canary": str(canary.cases),
         "Of those, long ones": str(canary.in_slice(SEGMENTS[1]).cases),
         "Known to be resolved or not": f"{labelled} of {canary.cases}",

@@ -278,16 +278,12 @@ def _output(sample: Sample) -> list[Entry]:
 
 
 def _instructions(sample: Sample) -> list[Entry]:
-    """Each paragraph, by its first words."""
-    blocks = (block for block in sample.trace.blocks if block.kind == "instructions")
-    paragraphs = [text for block in blocks for text in block.text.split("\n\n")]
-    return [
-        Entry(
-            f"“{' '.join(text.splitlines()[0].split()[:WORDS_QUOTED])}”",
-            _count(estimate_tokens(text)),
-            text,
-        )
-        for text in paragraphs
+    usual = sample.plan.world.prompts.instructions["standard"]
+    sent = "".join(block.text for block in sample.trace.blocks if block.kind == "instructions")
+    added = filter(None, sent.removeprefix(usual).split("\n\n"))
+    return [Entry("The usual ones", _count(estimate_tokens(usual)))] * sent.startswith(usual) + [
+        Entry(f"“{' '.join(text.split()[:WORDS_QUOTED])} …”", _count(estimate_tokens(text)), text)
+        for text in added
     ]
 
 

@@ -199,7 +199,7 @@ class Paper(Frozen):
     variant: Slug
     chats: Chats = "all"
     also: tuple[Change, ...] = ()
-    """What the build that is to be deployed has on top of the variant."""
+    """What a build that is deployed has on top of the variant."""
     first_hour: bool = False
     """Of a canary, when no label has arrived."""
     answer: str

@@ -39,7 +39,7 @@ FIGURES = (
 )
 COST_SCALE = (0.95, 1.2)
 RULINGS = {
-    "PASS": ("PASS", "The whole line is inside the limit."),
+    "PASS": ("PASS", "None of those. It may ship."),
     "WARN": (
         "WARN",
         "The whole line is inside, but the dot is past {band}. A person must review it.",
@@ -49,9 +49,9 @@ RULINGS = {
     "INVALID": ("INVALID", "The test was not a fair one, whatever it shows."),
     "DEPLOY": ("PASS", "This is the build that passed."),
     "REFUSE": ("BLOCK", "The evidence is not about this build."),
-    "PROMOTE": ("PASS", "Give it every customer."),
-    "WAIT": ("INCONCLUSIVE", "Leave it as it is, and learn more."),
-    "ROLL BACK": ("BLOCK", "Put everyone back on the old release."),
+    "PROMOTE": ("PASS", "Every line is inside the limit. Give it to everyone."),
+    "WAIT": ("INCONCLUSIVE", "Something is unknown, or a line crosses the limit."),
+    "ROLL BACK": ("BLOCK", "Some line is wholly past the limit. Undo the release."),
 }
 """The shape of each one's stamp, and what it means."""
 
@@ -191,6 +191,7 @@ def paper(edition: Edition, number: int, *, revealed: bool) -> Context:
     context = {"paper": own, "number": number, "facts": ruling.facts, "choices": choices}
     # A paper's ruling can rest on more than its drawing, so the drawing carries no verdict.
     parts = _intervals([*ruling.shown, *(ruling.hidden if revealed else ())], judged=False)
+    parts = [replace(part, explains_itself=number == 1 and not revealed) for part in parts]
     told = {"answer": ruling.answer, "stamp": RULINGS[ruling.answer][0]} if revealed else {}
     return context | {"parts": parts} | told
 
@@ -200,7 +201,7 @@ def _intervals(checks: Sequence[Check], *, judged: bool = True) -> list[Interval
     scale = [*COST_SCALE, *(float(end) for end in ends if end is not None)]
     rows = [drawn(check, scale) for check in checks]
     rows = rows if judged else [replace(row, status="") for row in rows]
-    return [Intervals(rows, any(row.track for row in rows))] * bool(rows)
+    return [Intervals(rows)] * bool(rows)
 
 
 def _describe(play: Play, setting: str, value: Any) -> str:

@@ -118,6 +118,11 @@ class Play:
         return len(self.case.desk) - len(self.investigation.rulings)
 
     @property
+    def papers_right(self) -> int:
+        ruled = zip(self.case.desk, self.investigation.rulings, strict=False)
+        return sum(paper.answer == ruling for paper, ruling in ruled)
+
+    @property
     def lives(self) -> list[bool]:
         return [number < self.progress.lives for number in range(LIVES)]
 

@@ -25,20 +25,20 @@ def fields() -> dict[str, dict[str, forms.Field]]:
     return {
         "The truth, which no gate can see": {
             "rise": number("Rise in cost, %", 3, -90, 300),
-            "noise": number("Noise from run to run, %", 25, 0, 300),
-            "resolved": number("Resolved before, %", 97, 10, 100),
+            "noise": number("Noise from run to run, %", 15, 0, 300),
+            "resolved": number("Resolved before, %", 99, 10, 100),
             "drop": number("Drop in resolved, points", 0, 0, 100),
         },
         "The test": {
-            "cases": whole("Cases", 300, 10, 2000),
-            "roll": whole("Roll of the dice", 2, 1, 10**6),
+            "cases": whole("Test chats, or cases", 300, 10, 2000),
+            "roll": whole("Luck: try another number", 2, 1, 10**6),
         },
-        "The policy": {
-            "limit": number("Most rise, %", 10, 0, 1000),
+        "The policy, as production has it": {
+            "limit": number("Largest rise allowed, %", 10, 0, 1000),
             "review": number("Review a rise over, %", 8, 0, 1000),
-            "floor": number("Least resolved, %", 90, 2, 100),
-            "most_drop": number("Most drop, points", 2, 0, 100),
-            "fewest": whole("Fewest cases", 300, 1, 10**6),
+            "floor": number("Must resolve, %", 90, 2, 100),
+            "most_drop": number("Largest drop allowed, points", 2, 0, 100),
+            "fewest": whole("Fewest test chats", 300, 1, 10**6),
         },
     }
 
@@ -61,12 +61,11 @@ def work_out(v: dict[str, Any]) -> Iterator[Part]:
     cases, roll = v["cases"], v["roll"]
     decision = evaluate(policy, truth, cases, roll)
     yield f"{decision.verdict}: {MEANING[decision.verdict]}"
-    yield from (
-        Note(reason(c), is_warning=True) for c in decision.unmet if c.status is decision.verdict
-    )
+    if decision.deciding:
+        yield Note(reason(decision.deciding), is_warning=True)
     yield Intervals([drawn(check) for check in decision.checks if check.interval])
 
-    yield "The same candidate's cost, on fewer cases and on more:"
+    yield "Now only the check on cost, for the same candidate on fewer cases and on more:"
     ladder = [
         replace(cost_check(policy, truth, n, roll), title=f"{n:,} cases")
         for n in sorted({*SIZES, cases})
@@ -81,7 +80,7 @@ def work_out(v: dict[str, Any]) -> Iterator[Part]:
 
     repeats = [cost_check(policy, truth, cases, roll + n) for n in range(REPEATS)]
     counts = Counter(check.status for check in repeats)
-    yield f"Its cost check, on {REPEATS} rolls of the dice with {cases:,} cases each:"
+    yield f"That check again, on {REPEATS} separate tests of {cases:,} cases each:"
     yield Bars.of_amounts(
         [
             (s, str(counts[s]), counts[s], "up" * (s is Verdict.BLOCK))

@@ -70,10 +70,12 @@ class PromptBuilder:
 
 def _instructions(world: World, settings: ContextSettings) -> str:
     prompts, length = world.prompts, settings.instructions
+    note = prompts.note.replace("$words", str(settings.note_words))
+    note += prompts.recap * settings.note_recaps
     parts = [
         prompts.instructions["short" if length == "short" else "standard"],
         prompts.when_stuck.get(settings.when_stuck, ""),
-        prompts.note.replace("$words", str(settings.note_words)) * bool(settings.note_words),
+        note * bool(settings.note_words),
         *(world.shop.policy_pages.values() if length == "handbook" else ()),
     ]
     return "\n\n".join(filter(None, parts))

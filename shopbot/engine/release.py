@@ -85,6 +85,7 @@ class ContextSettings(Frozen):
         ge=0,
         le=1000,
     )
+    note_recaps: bool = Field(False, title="That note also repeats the earlier answers")
     history_turns: int = Field(title="Earlier exchanges sent again", ge=0, le=100)
 
     @field_validator("order")

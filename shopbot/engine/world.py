@@ -25,6 +25,7 @@ class Prompts(Frozen):
     session: str
     when_stuck: dict[str, str] = {}
     note: str = ""
+    recap: str = ""
 
 
 class World(Frozen):

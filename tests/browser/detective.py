@@ -74,7 +74,7 @@ class Detective:
         for paper in case.desk:
             yield f"paper-{paper.id}"
             self.page.locator(f"button[value='{paper.answer}']").click()
-            self.sees("You ruled the same")
+            self.sees("Well judged")
             yield f"ruled-{paper.id}"
             self.tap("One last job" if paper is case.desk[-1] else "The next paper")
         for guard in case.guards:

@@ -47,7 +47,7 @@ def test_only_the_last_rerun_of_the_release_gets_its_tick(tick):
 def test_the_desk_meets_every_outcome_and_one_segment_rolls_the_canary_back(tick):
     rulings = {paper.id: rule_on(tick, paper) for paper in tick.case.desk}
     assert " ".join(ruling.answer for ruling in rulings.values()) == (
-        "BLOCK INCONCLUSIVE INVALID WARN PASS REFUSE WAIT ROLL BACK"
+        "BLOCK INCONCLUSIVE INVALID WARN PASS REFUSE WAIT ROLL BACK PROMOTE"
     )
     for lucky in ("small-sample", "framed"):
         [cost] = rulings[lucky].shown
@@ -71,8 +71,8 @@ def test_papers_come_in_order_and_keep_their_answer_until_ruled_on(client, db, t
         400
     ] * 3
     for again in ("PASS", "BLOCK"):
-        assert "You said PASS.</b> Even the kindest end" in rule(1, again).text
-    assert "7 papers are waiting" in client.get(f"{URL}closed/").text
+        assert "you said PASS.</b> Even the kindest end" in rule(1, again).text
+    assert "8 papers are waiting" in client.get(f"{URL}closed/").text
     assert Investigation.objects.get().rulings == ["PASS"]
     assert client.get(f"{URL}desk/9/").status_code == 404
 

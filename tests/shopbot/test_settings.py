@@ -51,11 +51,15 @@ EFFECTS = {
     "agent.self_checks": (1, {}),
     "model.deployments": (9, {}),
     "model.thinking": (5, {}),
+    "model.musing": (50, {}),
+    "context.note_words": (30, {}),
+    "context.note_recaps": (True, {"context__note_words": 30}),
     "tools.terms_with_orders": (True, {}),
     "agent.restarts": (1, {"agent__restart_on": "any_failure"}),
     "agent.restart_on": ("any_failure", {"agent__restarts": 1}),
 }
 WORDS_AND_BOOKS = ["when_stopped", "meter_limit", "unmetered_chats", "dashboard_adds_cache"]
+WORDS_AND_BOOKS += ["gate_runs"]
 """These change what is said or recorded, and not what is spent."""
 
 

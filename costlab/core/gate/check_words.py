@@ -27,7 +27,9 @@ def _explanation(check: Check) -> str:
         more = check.more_cases
         return f"It needs {more:,} more cases." if more else "There are too few cases to tell."
     if check.more_cases:
-        return f"About {Decimal(f'{check.more_cases:.2g}'):,f} more cases would settle it."
+        return (
+            f"About {Decimal(f'{check.more_cases:.2g}'):,f} more cases like these would settle it."
+        )
     if None in check.interval:
         return "There are too few cases, or too few resolved, to bound it."
     return "A hundred times as many cases might not settle it."
