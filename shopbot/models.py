@@ -21,6 +21,8 @@ class Visitor(models.Model):
     token = models.CharField(max_length=24, unique=True, default=new_secret)
     resume_key = models.CharField(max_length=24, unique=True, default=new_secret)
     created_at = models.DateTimeField(auto_now_add=True)
+    kept_until = models.DateField(null=True)
+    """The latest day that any page has promised them. With none, they are kept for ever."""
 
 
 class TraceHolder(models.Model):

@@ -20,6 +20,8 @@ class Environment(BaseSettings):
 
     data_dir: Path = user_data_path("costlab", appauthor=False)
     debug: bool = False
+    keep_days: int = Field(365, ge=1, le=400)
+    """After a visitor's last visit. No browser keeps a cookie for over 400."""
     allowed_hosts: str = ""
     """Host names to answer to besides loopback, separated by commas."""
     public_url: AnyHttpUrl | None = None

@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from costlab.core.schema import InputError
-from costlab.site import network
+from costlab.site import housekeeping, network
 from costlab.site.connections import BoundedRequest, EagerSocket
 from costlab.site.database import migrated
 
@@ -74,6 +74,7 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
     # What is loaded by now lives for ever, so the garbage collector need not keep visiting it.
     gc.collect()
     gc.freeze()
+    housekeeping.start()
     server.run()
     if server.failure:
         raise InputError(f"Cannot listen on port {port}: {server.failure}. Choose another port.")

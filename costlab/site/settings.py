@@ -8,6 +8,7 @@ from costlab.site.environment import read_environment, secret_key
 _environment = read_environment()
 DATA_DIR = _environment.data_dir.expanduser().resolve()
 DEBUG = _environment.debug
+KEEP_DAYS = _environment.keep_days
 SECRET_KEY = secret_key(DATA_DIR)
 ALLOWED_HOSTS = [
     "localhost",
@@ -22,8 +23,14 @@ PUBLIC_URL = str(_environment.public_url or "").rstrip("/")
 if _environment.public_url:
     ALLOWED_HOSTS.append(str(_environment.public_url.host))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    CSRF_COOKIE_SECURE = _environment.public_url.scheme == "https"
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if PUBLIC_URL.startswith("https:"):
+    CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 30 * 24 * 60 * 60
+    # These two ask to bind other sites under the host's domain, which is not ours to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "game",
@@ -43,6 +50,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "shopbot.visitors.renewing",
     "shopbot.errors.ErrorMiddleware",
 ]
 ROOT_URLCONF = "costlab.site.urls"
@@ -123,6 +131,7 @@ LOGGING = {
 }
 
 # Where a lower package needs something from a higher one, it is named here and never imported.
+SWEEP = "game.retention.sweep"
 WARM_UP = "game.shelf.warm_up"
 CHAT_RELEASES = "game.access.chat_releases"
 LIVE_ACCESS = "game.rooms.grants.open_to"

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import escape, format_html, format_html_join
@@ -75,3 +76,8 @@ def _link_terms(text: str, fixtures: Path) -> SafeString:
         )
 
     return mark_safe(MARK.sub(link, escape(text)))
+
+
+@register.simple_tag
+def keep_days() -> int:
+    return int(settings.KEEP_DAYS)

@@ -74,7 +74,7 @@ def test_papers_come_in_order_and_keep_their_answer_until_ruled_on(client, db, t
         assert "you said PASS.</b> Even the kindest end" in rule(1, again).text
     assert "8 papers are waiting" in client.get(f"{URL}closed/").text
     assert Investigation.objects.get().rulings == ["PASS"]
-    assert client.get(f"{URL}desk/9/").status_code == 404
+    assert client.get(f"{URL}desk/10/").status_code == 404
 
 
 def playground(client, **given):
