@@ -75,4 +75,4 @@ def _shortened(entries: list[Entry]) -> list[Entry]:
     if len(entries) <= MOST_ROWS:
         return entries
     *between, last = entries[ROWS_BEFORE_THE_FOLD:]
-    return [*entries[:ROWS_BEFORE_THE_FOLD], Entry("And so on", f"{len(between)} more"), last]
+    return [*entries[:ROWS_BEFORE_THE_FOLD], Entry("And so on", f"{len(between)} more rows"), last]

@@ -11,7 +11,7 @@ from cases.sample import Sample
 from costlab.core.gate.evidence import Evidence
 from costlab.core.prefix import first_difference
 from costlab.core.receipt import Receipt, call_as_json, prompt_entries
-from costlab.core.schema import digest
+from costlab.core.schema import compact, digest
 from costlab.core.side_by_side import Entry
 from costlab.core.tokens import estimate_tokens
 from costlab.core.trace import ModelCall, ToolCall, Trace
@@ -19,7 +19,7 @@ from costlab.core.units import Unit, show
 from costlab.core.unknown import Count, Unknown, known_part, ratio
 from shopbot.engine.results import FAST_CALL_SECONDS, ChatResult, counted_twice, prefix_units
 from shopbot.engine.runs import Run
-from shopbot.engine.tools import PROFILE, compact
+from shopbot.engine.tools import PROFILE
 
 WORDS_QUOTED = 3
 ENDED = {

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, Self, cast
@@ -13,22 +13,13 @@ from cases.measures import MEASURES
 from cases.pictures import PICTURES
 from cases.records import RECORDS
 from costlab.core.gate.decision import Bound
-from costlab.core.schema import Frozen, InputError, place_of
+from costlab.core.schema import Frozen, InputError, one_of, place_of
 from shopbot.engine.release import LAYERS, Change, Layer
 
 CHARGES_PER_SUSPECT = 6
 LIVES = 3
 LONGEST_ID = 60
 COLD_PREFIX = "cold-"
-
-
-def _one_of(names: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in names:
-            raise ValueError(f"{name!r} is not one of: {', '.join(names)}")
-        return name
-
-    return AfterValidator(check)
 
 
 def _slug(name: str) -> str:
@@ -39,7 +30,7 @@ def _slug(name: str) -> str:
 
 Slug = Annotated[str, Field(max_length=LONGEST_ID), AfterValidator(_slug)]
 Length = Annotated[int, Field(ge=1, le=240)]
-MeasureName = Annotated[str, _one_of(MEASURES)]
+MeasureName = Annotated[str, one_of(MEASURES)]
 Chats = Literal["all"] | Annotated[tuple[str, ...], Field(max_length=12)]
 """Ids of questions in the suite."""
 
@@ -77,13 +68,13 @@ class Exhibit(Frozen):
     title: str
     note: str
     measures: tuple[MeasureName, ...] = ()
-    record: Annotated[str, _one_of(RECORDS)]
+    record: Annotated[str, one_of(RECORDS)]
     chats: Chats = ()
     """Without any, it follows whichever chat of the crime scene the player has chosen."""
 
 
 class Picture(Frozen):
-    kind: Annotated[str, _one_of(PICTURES)]
+    kind: Annotated[str, one_of(PICTURES)]
     title: str
     note: str
     chats: Chats = "all"
@@ -206,6 +197,15 @@ class Paper(Frozen):
     """The author's claim, which the checker tests. The desk goes by what it measures."""
     lesson: str
 
+    @model_validator(mode="after")
+    def _fits_its_step(self) -> Self:
+        is_gate = self.step == "gate"
+        if (self.chats != "all" and not is_gate) or (self.also and is_gate):
+            raise ValueError("chats is only for a gate, and also only for the other steps")
+        if self.first_hour and self.step != "canary":
+            raise ValueError("first_hour is only for a canary")
+        return self
+
 
 class Story(Frozen):
     teaser: str
@@ -278,6 +278,8 @@ class Case(Frozen):
     """The variant that closes the case."""
     guards: tuple[Guard, ...] = Field(min_length=2)
     desk: tuple[Paper, ...] = Field((), max_length=12)
+    tools: tuple[Literal["diagnosis", "receipt", "cache", "habits", "resolved", "gate"], ...] = ()
+    """Those that put its lesson to work on a player's own bill."""
     debrief: Debrief
     facilitation: Facilitation = Facilitation()
 

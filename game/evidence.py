@@ -48,7 +48,7 @@ RULINGS = {
     "BLOCK": ("BLOCK", "The whole line is past the limit."),
     "INVALID": ("INVALID", "The test was not a fair one, whatever it shows."),
     "DEPLOY": ("PASS", "This is the build that passed."),
-    "REFUSE": ("BLOCK", "The evidence is not about this build."),
+    "REFUSE": ("BLOCK", "This build has no PASS of its own."),
     "PROMOTE": ("PASS", "Every line is inside the limit. Give it to everyone."),
     "WAIT": ("INCONCLUSIVE", "Something is unknown, or a line crosses the limit."),
     "ROLL BACK": ("BLOCK", "Some line is wholly past the limit. Undo the release."),

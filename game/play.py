@@ -91,8 +91,8 @@ class Play:
                     a.charge,
                     charges[a.charge].layer,
                     Outcome(a.outcome),
-                    a.after_closing,
                     charges[a.charge].crime,
+                    a.after_closing,
                 )
                 for a in self.accusations
             ),
@@ -116,11 +116,6 @@ class Play:
     @property
     def papers_left(self) -> int:
         return len(self.case.desk) - len(self.investigation.rulings)
-
-    @property
-    def papers_right(self) -> int:
-        ruled = zip(self.case.desk, self.investigation.rulings, strict=False)
-        return sum(paper.answer == ruling for paper, ruling in ruled)
 
     @property
     def lives(self) -> list[bool]:

@@ -35,13 +35,9 @@ class Attempt:
     charge: str
     suspect: Layer
     outcome: Outcome
+    crime: str
+    """The suspect's name, unless they have more than one."""
     after_closing: bool = False
-    own_crime: str = ""
-    """If the suspect has more than one."""
-
-    @property
-    def crime(self) -> str:
-        return self.own_crime or self.suspect
 
     @property
     def is_miss(self) -> bool:

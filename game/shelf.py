@@ -12,7 +12,7 @@ from costlab.paths import fixtures_dir
 from game.backroom import Backroom
 from game.editions import Edition, open_edition, stored_edition
 from game.workbench.uploads import clear_leftovers
-from shopbot.fixtures import current_world, reloading
+from shopbot.fixtures import BrokenFixtures, current_world, reloading
 
 _backroom = Backroom()
 
@@ -43,6 +43,12 @@ def campaign(fixtures: Path) -> Shelf:
     for edition in sorted(editions, key=lambda edition: edition.case.number or 0):
         found.editions[edition.case.id] = edition
     return found
+
+
+def first_edition() -> Edition:
+    for edition in campaign().editions.values():
+        return edition
+    raise BrokenFixtures("No case could be opened. Run `costlab case check` to see why.")
 
 
 class _Guest:

@@ -98,6 +98,7 @@ def as_stream(api, body, asked):
             "message_start": {"message": start},
             "content_block_start": {"index": 0, "content_block": {"type": "text", "text": ""}},
             "ping": {},
+            "something_new": {},
             "content_block_delta": {"index": 0, "delta": piece},
             "content_block_stop": {"index": 0},
             "message_delta": {"delta": {"stop_reason": "end_turn"}, "usage": last},

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import click
-from pydantic_core import to_json
 
+from costlab.cli.gate_reports import SUFFIXES, rendered
 from costlab.cli.log_options import together
 from costlab.cli.output import print_json, print_sections
 from costlab.cli.report_files import write
-from costlab.core.document import as_markdown
 from costlab.core.gate.report import Report
 from costlab.core.schema import InputError
 from costlab.pipeline.artifact import Artifact, find_artifact
@@ -16,7 +15,6 @@ from costlab.pipeline.project import Project, output_folder
 from costlab.pipeline.settings import IMAGE
 
 ON_A_TERMINAL = ("verdict", "checks", "moved")
-KINDS = ("json", "md", "xml", "html")
 a_folder = click.Path(path_type=Path, file_okay=False)
 folder_argument = click.argument("folder", metavar="[DIR]", default=".", type=a_folder)
 candidate_options = together(
@@ -59,21 +57,12 @@ def cleared(*paths: Path) -> None:
 
 
 def report_files(folder: Path, name: str) -> list[Path]:
-    return [folder / f"{name}.{kind}" for kind in KINDS]
+    return [folder / f"{name}.{kind}" for kind in SUFFIXES.values()]
 
 
 def write_reports(report: Report, paths: list[Path], *, releases: bool) -> None:
-    from costlab.site.standalone import page
-
-    sections = report.sections()
-    texts = (
-        to_json(report.as_json(), indent=2).decode() + "\n",
-        as_markdown(report.title, sections),
-        report.as_junit(releases=releases),
-        page(report.title, sections),
-    )
-    for path, text in zip(paths, texts, strict=True):
-        write(path, text)
+    for path, kind in zip(paths, SUFFIXES, strict=True):
+        write(path, rendered(report, kind, releases=releases))
 
 
 def show(report: Report, paths: list[Path], *, as_json: bool) -> None:
@@ -84,4 +73,4 @@ def show(report: Report, paths: list[Path], *, as_json: bool) -> None:
     # The verdict again, because the top of a long report has scrolled away.
     click.secho(f"\n{report.headline}", bold=True)
     if paths:
-        click.echo(f"Reports: {paths[0].with_suffix('')}.{{{','.join(KINDS)}}}")
+        click.echo(f"Reports: {paths[0].with_suffix('')}.{{{','.join(SUFFIXES.values())}}}")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from costlab.cli.gate_reports import rendered
 from costlab.cli.log_options import Decorator, saved, together
 from costlab.cli.output import json_option, print_json, print_sections
 from costlab.cli.report_files import STANDARD_OUTPUT, check_outputs, output_file, write
-from costlab.core.document import as_markdown
 from costlab.core.gate.canary import Canary
 from costlab.core.gate.comparison import Comparison
 from costlab.core.gate.decision import Verdict
@@ -72,19 +72,13 @@ def canary(
 
 
 def _deliver(report: Report, outputs: dict[str, Path | None], *, as_json: bool) -> None:
-    sections = report.sections()
-    if path := outputs["markdown"]:
-        write(path, as_markdown(report.title, sections))
-    if path := outputs["junit"]:
-        write(path, report.as_junit(releases=False))
-    if path := outputs["html"]:
-        from costlab.site.standalone import page
-
-        write(path, page(report.title, sections))
+    for kind, path in outputs.items():
+        if path:
+            write(path, rendered(report, kind))
     if as_json:
         print_json(report.as_json())
     elif STANDARD_OUTPUT not in outputs.values():
-        print_sections(sections)
+        print_sections(report.sections())
 
 
 def _production(name: str) -> ProductionPolicy:

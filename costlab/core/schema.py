@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from difflib import get_close_matches
@@ -13,10 +13,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
 UNION_BRANCH = re.compile(r"(literal|tuple)?\[")
+ENDLESS_WORD = re.compile(r"(\S{300})\S+")
+NUL = re.compile(r"\\(u|U0000)0000")
 Location = tuple[str | int, ...]
 MOST_PROBLEMS = 5
 LARGEST_FILE_BYTES = 1_000_000
@@ -25,9 +27,25 @@ LARGEST_FILE_BYTES = 1_000_000
 class InputError(ValueError):
     """Bad input. The message is for the person who supplied it."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(ENDLESS_WORD.sub("\\1\N{HORIZONTAL ELLIPSIS}", message))
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"{name!r} is not one of: {', '.join(names)}")
+        return name
+
+    return AfterValidator(check)
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def digest(*parts: str) -> str:
@@ -53,6 +71,8 @@ def read_data(path: Path) -> Any:
 def parse_data(text: str, file_name: str) -> Any:
     """TOML, or JSON if the name says so."""
     try:
+        if NUL.search(text):
+            raise ValueError("it holds a NUL character, which no name or path can.")
         if file_name.endswith(".json"):
             return json.loads(text)
         return tomllib.loads(text, parse_float=Decimal)

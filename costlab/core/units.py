@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from costlab.core.unknown import Figure, Unknown, as_decimal
 
-ROOMY = Context(prec=400)
+ROOMY = Context(prec=5000)
 BULK_CHATS = 100_000
 """A charge for one chat is too small to feel, so it is also shown for this many."""
 

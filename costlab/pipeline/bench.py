@@ -16,10 +16,10 @@ from costlab.pipeline.process import Exit, hide_own_memory, run_once
 from costlab.pipeline.project import SETTINGS, Project
 from costlab.pipeline.settings import IMAGE_PLACE
 from costlab.pipeline.suite import Case
+from costlab.providers.gateway.apis import BY_PROVIDER
 from costlab.providers.gateway.asked import Asked
 from costlab.providers.gateway.server import Gateway, Terms, Ticket
 from costlab.providers.gateway.synthetic import Model, SyntheticUpstream
-from costlab.providers.gateway.upstream import PROVIDERS
 from costlab.providers.tariff import Tariff
 
 
@@ -44,7 +44,7 @@ class Bench:
                 Tariff(
                     own,
                     self.project.folder,
-                    PROVIDERS[name].address(own),
+                    BY_PROVIDER[name].address(own),
                     f"{SETTINGS}, give {name}",
                 ),
                 [

@@ -25,7 +25,14 @@ def judge(project: Project, evaluation: Evaluation, look: int) -> Comparison:
         Outcomes([c.as_run(repeated=repeated) for c in own]) for own in (old, new)
     )
     if isinstance(policy, TeachingPolicy):
-        decision = policy.decide(*(Evidence([c.as_result() for c in own]) for own in (old, new)))
+        unlabelled = {c.case_id for c in counted if c.resolved is None}
+        results = (
+            [c.as_result() for c in own if c.case_id not in unlabelled] for own in (old, new)
+        )
+        decision = policy.decide(*map(Evidence, results))
+        left_out = [f"Some cases have no result: {len(unlabelled):,}."] * bool(unlabelled)
+        whole = check_faults("results", "Every case has a result", left_out, Verdict.INCONCLUSIVE)
+        decision = replace(decision, checks=(whole, *decision.checks))
     else:
         decision = policy.compare(baseline, candidate, project.looks)
         decision = replace(decision, may_release=evaluation.source == "live")
@@ -36,9 +43,9 @@ def judge(project: Project, evaluation: Evaluation, look: int) -> Comparison:
 
 def can_be_extended(project: Project, found: Evaluation) -> bool:
     """More cases settle only an interval or a count."""
-    if found.faults or found.paused or found.broken_contracts or found.look >= project.looks:
+    if found.faults or found.paused or found.look >= project.looks:
         return False
-    decision = judge(project, found, 1).decision
+    decision = judge(project, found.model_copy(update={"broken_contracts": {}}), 1).decision
     is_known = not any(isinstance(check.value, Unknown) for check in decision.unmet)
     return decision.verdict is Verdict.INCONCLUSIVE and is_known
 

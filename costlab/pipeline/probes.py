@@ -8,18 +8,17 @@ from functools import partial
 from itertools import product
 from string import Template
 
-from costlab.core.schema import InputError
+from costlab.core.schema import InputError, compact
 from costlab.core.source import ToolRequest
 from costlab.pipeline.artifact import Artifact
 from costlab.pipeline.bench import Bench
 from costlab.pipeline.process import Exit
 from costlab.pipeline.project import SETTINGS, Project
 from costlab.pipeline.suite import Case
+from costlab.providers.gateway.apis.api import Said
 from costlab.providers.gateway.asked import Asked
-from costlab.providers.gateway.replies import Said
 from costlab.providers.gateway.server import Ticket
 from costlab.providers.gateway.synthetic import Model
-from costlab.providers.wire import as_json
 
 USUAL_CASES = 6
 ANOTHER_ZONE = "FAR-13:37"
@@ -105,7 +104,7 @@ def _asking(project: Project, case: Case, tools: list[str], for_ever: bool, aske
         name: Template(value).safe_substitute(facts) if isinstance(value, str) else value
         for name, value in project.settings.static.tools[tool].arguments.items()
     }
-    return Said("", [ToolRequest(id=f"call_{results}", name=tool, arguments=as_json(arguments))])
+    return Said("", [ToolRequest(id=f"call_{results}", name=tool, arguments=compact(arguments))])
 
 
 def _chosen(project: Project) -> list[Case]:

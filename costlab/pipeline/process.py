@@ -74,10 +74,12 @@ async def run_once(
         status, waited = process.get_returncode(), monotonic() - start
     finally:
         # The whole group, because a child that stays behind holds the pipes open.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.get_pid(), signal.SIGKILL)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(pipes.closed.wait(), 2)
+        # It is asked first, because a sandbox passes that on and cannot pass on a kill.
+        for how in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.get_pid(), how)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(pipes.closed.wait(), 2)
         process.close()
     ending: Ending = "timed_out" if status is None else "crashed" if status else "answered"
     ending = "too_long" if len(pipes.answer) > LARGEST_ANSWER_BYTES else ending

@@ -1,8 +1,10 @@
 """A gate's folder: the trusted files, read once, and where everything else goes."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import expanduser
 from pathlib import Path
 
 from costlab.core.gate.production import ProductionPolicy
@@ -18,7 +20,9 @@ from costlab.core.schema import (
 )
 from costlab.pipeline import suite
 from costlab.pipeline.settings import Registry, Settings
+from costlab.pipeline.signing import KEY_VARIABLE
 from costlab.pipeline.suite import Case
+from costlab.providers.gateway.apis import BY_PROVIDER
 
 SETTINGS, POLICY, SUITE, REGISTRY = "gate.toml", "policy.toml", "suite.jsonl", "registry.toml"
 
@@ -39,6 +43,16 @@ class Project:
     @property
     def key_file(self) -> Path:
         return key_file(self.folder)
+
+    def secrets(self) -> list[str]:
+        """Every key that this gate could be using."""
+        providers = self.settings.providers.items()
+        names = (own.key_variable or BY_PROVIDER[name].key_variable for name, own in providers)
+        found = [os.environ.get(name, "") for name in (KEY_VARIABLE, *names)]
+        return [
+            key.strip()
+            for key in (*found, read_text(self.key_file) if self.key_file.exists() else "")
+        ]
 
     @cached_property
     def looks(self) -> int:
@@ -67,7 +81,7 @@ def open_project(folder: Path) -> Project:
     texts: dict[str, str] = {}
 
     def text_of(name: str, largest: int = LARGEST_FILE_BYTES) -> str:
-        texts[name] = read_text(folder / Path(name).expanduser(), largest)
+        texts[name] = read_text(folder / expanduser(name), largest)
         return texts[name]
 
     def read(model: type[Model], name: str) -> Model:

@@ -16,16 +16,13 @@ from costlab.pipeline.artifact import Artifact
 from costlab.pipeline.bench import Bench
 from costlab.pipeline.process import Exit
 from costlab.pipeline.project import Project
+from costlab.pipeline.settings import SYNTHETIC_MODELS
 from costlab.pipeline.suite import Case
 from costlab.providers.gateway.purse import Purse
 from costlab.providers.gateway.server import NO_ROOM, NOT_ALLOWED, TOO_MANY_CALLS, Ticket
 from costlab.providers.gateway.upstream import Line, LiveUpstream, Upstream
 from costlab.providers.transport import TURNED_AWAY
 
-SYNTHETIC_MODELS = {
-    "parrot": "costlab.providers.gateway.synthetic:parrot",
-    "shopbot": "shopbot.gate.model:answer",
-}
 OUTAGE = 6
 """Conversations in a row, of both sides, that end with the provider failing."""
 
@@ -106,16 +103,14 @@ class Replay:
         exit_ = await self._bench.converse(self._artifacts[side], case, ticket)
         found = self._scored(turn.not_run, case, ticket, exit_)
         troubles = [*ticket.stops.values(), exit_.errors * (exit_.ending != "answered")]
-        trouble, last = "\n".join(filter(None, troubles)), next(reversed(ticket.attempts), None)
-        no_room = ticket.stops.get(NO_ROOM, "")
-        if no_room.startswith(self._budget.title) or (
-            no_room and side == "baseline" and not own.spent
-        ):
-            self._pause = no_room.rstrip(".")
+        trouble = "\n".join(filter(None, troubles))
+        is_too_small = ticket.empty_purse is own and side == "baseline" and not own.spent
+        if ticket.empty_purse is self._budget or is_too_small:
+            self._pause = ticket.stops[NO_ROOM].rstrip(".")
             self._failed.append((found, trouble))
-        elif last and last.failure:
+        elif ticket.calls and ticket.calls[-1].failed:
             self._failed.append((found, trouble))
-            self._status = last.status
+            self._status = ticket.last_status
             if len(self._failed) >= OUTAGE:
                 self._pause_for_an_outage()
         else:
@@ -126,9 +121,10 @@ class Replay:
         """If the baseline fails too, it is no fault of the candidate's."""
         if any(found.side == "baseline" for found, _ in self._failed):
             how = f"answered {self._status}" if self._status else "gave no answer"
-            self._pause = ", ".join(
-                filter(None, [f"the provider {how}", TURNED_AWAY.get(self._status or 0)])
-            )
+            meaning = TURNED_AWAY.get(self._status or 0)
+            self._pause = f"the provider {how}" + (f" ({meaning})" if meaning else "")
+        else:
+            self._keep_the_failed()
 
     def _keep_the_failed(self) -> None:
         """Those that a pause voids stay in the evidence, and are run again."""

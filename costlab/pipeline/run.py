@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from costlab.core.gate.decision import Verdict
 from costlab.core.gate.record import SIDES, Conversation, Evaluation, Side
 from costlab.core.schema import InputError, digest
 from costlab.core.tokens import ESTIMATOR
@@ -14,9 +13,9 @@ from costlab.pipeline import history as histories
 from costlab.pipeline import static
 from costlab.pipeline.artifact import Artifact, find_artifact
 from costlab.pipeline.bench import Bench
-from costlab.pipeline.judging import RENEWAL, can_be_extended, judge
+from costlab.pipeline.judging import RENEWAL, can_be_extended
 from costlab.pipeline.project import REGISTRY, Project
-from costlab.pipeline.replay import Replay, Turn, turns_of
+from costlab.pipeline.replay import OUTAGE, Replay, Turn, turns_of
 from costlab.pipeline.signing import Signer
 from costlab.pipeline.suite import RUBRIC
 from costlab.providers.gateway.purse import Purse
@@ -63,20 +62,23 @@ class Evaluator:
     async def evaluate(
         self, candidate: Artifact, history_folder: Path, key: str | None, *, extend: bool
     ) -> Outcome:
-        project, secrets = (
-            self._project,
-            [self._signer.secret, *(line.key for line in self._lines.values())],
-        )
-        async with self._bench.holding(approved_baseline(project), candidate) as copies:
-            self._artifacts: Mapping[Side, Artifact] = dict(zip(SIDES, copies, strict=True))
-            for copy in copies:
-                copy.check_holds_none_of(secrets)
+        project = self._project
+        # The probes get a copy of their own, in case it remembers their scripted answers.
+        async with self._bench.holding(approved_baseline(project), candidate, candidate) as copies:
+            *sides, probed = copies
+            self._artifacts: Mapping[Side, Artifact] = dict(zip(SIDES, sides, strict=True))
+            for copy in sides:
+                copy.check_holds_none_of(project.secrets())
             with histories.opened(
                 history_folder, self._question(), self._signer, project.registry.keys
             ) as self._history:
-                self._contracts = await static.check_copy(self._bench, self._artifacts["candidate"])
+                self._contracts = await static.check_copy(self._bench, probed)
                 first = await self._evaluate(key)
-                if extend and can_be_extended(project, first.evaluation):
+                if (
+                    extend
+                    and not first.contract_faults
+                    and can_be_extended(project, first.evaluation)
+                ):
                     return await self._evaluate(EXTENSION_KEY)
                 return first
 
@@ -88,8 +90,8 @@ class Evaluator:
         prices = (own.prices for own in project.settings.providers.values())
         return digest(
             *(artifact.digest for artifact in self._artifacts.values()),
-            project.settings.model_dump_json(include=run_by, exclude=but),
-            *(case.model_dump_json() for case in project.cases.values()),
+            project.settings.model_dump_json(include=run_by, exclude=but, exclude_defaults=True),
+            *(case.model_dump_json(exclude_defaults=True) for case in project.cases.values()),
             *(project.hashes[str(path)] for path in prices if path),
             str(sum(renewal.endswith(candidate) for renewal in project.registry.renewals)),
         )[:32]
@@ -117,10 +119,8 @@ class Evaluator:
         if look > self._project.looks:
             had = "its evaluation and its extension" if look > 2 else "its one evaluation"
             return f"This candidate has had {had}. {again}"
-        if look > 1:
-            first = judge(self._project, self._outcome(1, key).evaluation, 1).decision.verdict
-            if first is not Verdict.INCONCLUSIVE:
-                return f"It was {first}, and only an INCONCLUSIVE one is extended. {again}"
+        if look > 1 and not can_be_extended(self._project, self._outcome(1, key).evaluation):
+            return f"Only an evaluation that more cases could settle is extended. {again}"
         return ""
 
     def _turns_left(self, look: int) -> list[Turn]:
@@ -162,7 +162,9 @@ class Evaluator:
             estimator=ESTIMATOR,
             began_at=history.entries[0].at if history.entries else datetime.now(UTC),
             interruptions=interruptions,
-            unmetered=interruptions * settings.run.workers * settings.run.conversation_usd,
+            unmetered=interruptions
+            * (settings.run.workers + OUTAGE)
+            * settings.run.conversation_usd,
             broken_contracts={c.name: c.status for c in self._contracts.decision.unmet},
             faults=tuple(f for e in history.entries if e.look <= look for f in e.faults),
             conversations=(*history.conversations(look), *waiting),

@@ -62,7 +62,7 @@ def create(folder: Path, files: Mapping[str, str]) -> Project:
     texts[folder / REGISTRY] = registry.replace("PUBLIC_KEY", signer.public)
     texts[key_file(folder)] = signer.secret + "\n"
     for unshared in (key_file(folder).parent, output_folder(folder)):
-        texts[unshared / ".gitignore"] = "*\n"
+        texts[unshared / ".gitignore"] = "*\n!.gitignore\n"
     if taken := next((path for path in texts if path.exists()), None):
         raise InputError(f"{taken} is there already, so nothing was written. Choose a new folder.")
     try:
@@ -86,8 +86,7 @@ def approve(project: Project, artifact: Artifact) -> None:
     ignore = project.settings.application.ignore
     folder = project.baseline_folder(artifact.digest)
     if not artifact.image:
-        if project.key_file.exists():
-            artifact.check_holds_none_of([read_text(project.key_file).strip()])
+        artifact.check_holds_none_of(project.secrets())
         kept = find_artifact(str(folder), ignore) if folder.exists() else artifact.copied_to(folder)
         if kept.digest != artifact.digest:
             raise InputError(f"{folder} holds something else. Move it away, and approve again.")

@@ -16,10 +16,14 @@ from pydantic import (
 )
 
 from costlab.core.gate.record import Source
-from costlab.core.schema import Frozen
+from costlab.core.schema import Frozen, one_of
 from costlab.providers.config import Connection, Dollars, ModelName
-from costlab.providers.gateway.apis import ProviderName
+from costlab.providers.gateway.apis import BY_PROVIDER
 
+SYNTHETIC_MODELS = {
+    "parrot": "costlab.providers.gateway.synthetic:parrot",
+    "shopbot": "shopbot.gate.model:answer",
+}
 IMAGE_PLACE = "{image}"
 IMAGE = re.compile(r"(\S+@)?(?P<digest>sha256:[0-9a-f]{64})")
 
@@ -39,7 +43,7 @@ class Application(Frozen):
     command: tuple[str, ...] = Field(min_length=1)
     ignore: tuple[str, ...] = (".git", "__pycache__", ".venv")
     """Neither hashed nor copied, so they cannot change a run."""
-    variables: dict[str, str] = {}
+    variables: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], str] = {}
 
     @property
     def takes_images(self) -> bool:
@@ -124,9 +128,9 @@ class Settings(Frozen):
     valid_days: int = Field(7, ge=1, le=365)
     data_class: Name
     policy_kind: Literal["production", "teaching"] = "production"
-    synthetic_model: Literal["parrot", "shopbot"] = "parrot"
+    synthetic_model: Annotated[str, one_of(SYNTHETIC_MODELS)] = "parrot"
     application: Application
-    providers: dict[ProviderName, Provider] = Field(min_length=1)
+    providers: dict[Annotated[str, one_of(BY_PROVIDER)], Provider] = Field(min_length=1)
     run: Caps = Caps()
     static: Contracts = Contracts()
 

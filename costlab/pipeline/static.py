@@ -4,10 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
 from jsonschema import Draft202012Validator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from costlab.core.gate.decision import Check, Decision, Verdict, check_faults, check_limit
 from costlab.core.gate.report import Report
@@ -212,12 +215,18 @@ def _payload_faults(name: str, contract: ToolContract, results: list[str]) -> It
     broken = set()
     for text in results:
         try:
-            payload = json.loads(text, object_hook=noting)
+            payload = json.loads(text, object_hook=noting, parse_float=Decimal)
         except (ValueError, RecursionError):
             payload = text
             # Otherwise any text at all would be inside the allowlist.
             broken |= {f"{name} returns text that is not JSON."} if contract.fields else set()
-        for error in Draft202012Validator(contract.shape).iter_errors(payload):
+        try:
+            errors = list(
+                Draft202012Validator(contract.shape, registry=Registry()).iter_errors(payload)
+            )
+        except (Unresolvable, RecursionError, ArithmeticError) as failure:
+            raise InputError(f"{SETTINGS}: the schema of {name} cannot be applied.") from failure
+        for error in errors:
             broken.add(
                 f"{name} breaks its schema's {error.validator!r} at {error.json_path!r:.80}."
             )

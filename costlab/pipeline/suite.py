@@ -6,9 +6,10 @@ from typing import Self
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from costlab.core.responses.documents import documents
-from costlab.core.schema import Frozen, InputError, place_of, validate
+from costlab.core.schema import Frozen, InputError, compact, place_of, validate
 
 RUBRIC = "phrases-1"
+LONE_HALF = re.compile("[\ud800-\udfff]")
 MOST_CASES = 50_000
 LARGEST_BYTES = 200_000_000
 
@@ -58,6 +59,8 @@ def read_suite(text: str, file_name: str) -> dict[str, Case]:
     with place_of(file_name):
         for document in documents(text, "case"):
             case = validate(Case, document.body, f"line {document.line}")
+            if LONE_HALF.search(compact(document.body)):
+                raise InputError(f"line {document.line}: it holds half of a character.")
             if cases.setdefault(case.id, case) is not case:
                 raise InputError(f"line {document.line}: the id {case.id!r} is there twice.")
             if len(cases) > MOST_CASES:

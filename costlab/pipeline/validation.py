@@ -9,7 +9,7 @@ from costlab.core.gate.decision import Check, Verdict, check_faults
 from costlab.core.gate.outcomes import Key, named
 from costlab.core.gate.record import SIDES, Evaluation
 from costlab.core.schema import InputError, place_of
-from costlab.pipeline.judging import RENEWAL, judge
+from costlab.pipeline.judging import RENEWAL, can_be_extended
 from costlab.pipeline.project import REGISTRY, SETTINGS, Project
 from costlab.pipeline.signing import unseal
 
@@ -77,19 +77,15 @@ def validate(project: Project, found: Evaluation, candidate: str, now: datetime)
     if not (edited or found.faults):
         lost = list(_off_schedule(project, found))
         yield rule("schedule", "Every scheduled case is there once", *lost)
+        first = found.model_copy(update={"look": 1, "paused": ""})
         is_deserved = found.look == 1 or (
-            found.look <= project.looks and (lost or _was_inconclusive(project, found))
+            found.look == 2 and (lost or can_be_extended(project, first))
         )
         yield rule(
             "reruns",
             "It is not a rerun",
             not is_deserved and "Only an INCONCLUSIVE first evaluation is extended, and only once.",
         )
-
-
-def _was_inconclusive(project: Project, found: Evaluation) -> bool:
-    first = found.model_copy(update={"paused": "", "broken_contracts": {}})
-    return judge(project, first, 1).decision.verdict is Verdict.INCONCLUSIVE
 
 
 def _off_schedule(project: Project, found: Evaluation) -> Iterator[str]:

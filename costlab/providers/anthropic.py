@@ -3,9 +3,10 @@
 from costlab.core.cache import Lifetime
 from costlab.core.responses import anthropic
 from costlab.core.responses.format import Json, prose, tables, word
+from costlab.core.schema import compact
 from costlab.core.source import ToolRequest
 from costlab.providers.config import Connection, Endpoint
-from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post, without_blanks
+from costlab.providers.wire import Post, Prompt, Said, Turn, json_post, without_blanks
 
 API_VERSION = "2023-06-01"
 ANTHROPIC = "https://api.anthropic.com"
@@ -51,7 +52,7 @@ class Anthropic:
     def said(self, body: Json) -> Said:
         content = tables(body, "content")
         requests = (
-            ToolRequest(id=word(b, "id"), name=word(b, "name"), arguments=as_json(b.get("input")))
+            ToolRequest(id=word(b, "id"), name=word(b, "name"), arguments=compact(b.get("input")))
             for b in content
             if b.get("type") == "tool_use"
         )

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from costlab.core.responses import converse
 from costlab.core.responses.format import Json, prose, table, tables, word
-from costlab.core.schema import InputError
+from costlab.core.schema import InputError, compact
 from costlab.core.source import Halted, ToolRequest
 from costlab.providers.config import Endpoint
-from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post, without_blanks
+from costlab.providers.wire import Post, Prompt, Said, Turn, json_post, without_blanks
 
 KEY_VARIABLE = "AWS_BEARER_TOKEN_BEDROCK"
 
@@ -75,7 +75,7 @@ class Bedrock:
             ToolRequest(
                 id=word(use, "toolUseId"),
                 name=word(use, "name"),
-                arguments=as_json(use.get("input")),
+                arguments=compact(use.get("input")),
             )
             for block in content
             if (use := table(block, "toolUse"))

@@ -5,17 +5,23 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AnyHttpUrl, Field, field_validator, model_validator
 
 from costlab.core.pricing import Prices, PriceTable, Rates
-from costlab.core.schema import Frozen, InputError, parse_data, read_text, validate
+from costlab.core.schema import Frozen, InputError, one_of, parse_data, read_text, validate
 from costlab.core.trace import SYNTHETIC
 from costlab.providers.minimums import known_minimums
 from costlab.providers.prices import load_prices
 
+ADAPTERS = {
+    "anthropic": "costlab.providers.anthropic:Anthropic",
+    "bedrock": "costlab.providers.bedrock:Bedrock",
+    "openai": "costlab.providers.openai:OpenAI",
+}
 FILE_NAME = "live.toml"
 FREE = "declared free by the host"
 ModelName = Annotated[str, Field(pattern=r"^[!-~][ -~]{0,299}$")]
@@ -52,7 +58,7 @@ class Connection(Frozen):
 
     def load_prices(self, folder: Path) -> Prices:
         if not self.free:
-            return load_prices(self.prices and folder / self.prices.expanduser())
+            return load_prices(self.prices and folder / expanduser(self.prices))
         rates = ("input", "cache_write", "cache_write_1h", "cache_read", "output")
         nothing = Rates.model_validate(dict.fromkeys(rates, 0))
         return PriceTable(version=FREE, models=dict.fromkeys(self.model_names, nothing))
@@ -73,7 +79,7 @@ class Connection(Frozen):
 
 
 class Endpoint(Connection):
-    api: Literal["anthropic", "bedrock", "openai"]
+    api: Annotated[str, one_of(ADAPTERS)]
     model: ModelName
     small_model: ModelName | None = None
     frontier_model: ModelName | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from time import monotonic, sleep
 from typing import Any
 
@@ -10,20 +11,12 @@ from costlab.core import pricing
 from costlab.core.source import Halted, Reply, Request, ToolRequest
 from costlab.core.unknown import known_part
 from costlab.providers import metering
-from costlab.providers.anthropic import Anthropic
-from costlab.providers.bedrock import Bedrock
 from costlab.providers.budget import Ledger
-from costlab.providers.config import FILE_NAME, Endpoint
-from costlab.providers.openai import OpenAI
+from costlab.providers.config import ADAPTERS, FILE_NAME, Endpoint
 from costlab.providers.tariff import Tariff
 from costlab.providers.transport import Attempt, send
 from costlab.providers.wire import Adapter, Prompt, Said
 
-ADAPTERS: dict[str, Callable[[Endpoint], Adapter]] = {
-    "anthropic": Anthropic,
-    "bedrock": Bedrock,
-    "openai": OpenAI,
-}
 LENGTH_STOPS = ("max_tokens", "length", "model_context_window_exceeded")
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30
@@ -34,7 +27,7 @@ class Provider:
 
     def __init__(self, name: str, endpoint: Endpoint, folder: Path) -> None:
         self.name, self.endpoint = name, endpoint
-        self.adapter = ADAPTERS[endpoint.api](endpoint)
+        self.adapter: Adapter = resolve_name(ADAPTERS[endpoint.api])(endpoint)
         self.tariff = Tariff(endpoint, folder, self.adapter.url, f"{FILE_NAME}, give {name}")
 
 

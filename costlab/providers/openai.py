@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from costlab.core.responses import openai
 from costlab.core.responses.format import Json, find, prose, table, tables, word
+from costlab.core.schema import compact
 from costlab.core.source import ToolRequest
 from costlab.providers.anthropic import cache_control
 from costlab.providers.config import Connection, Endpoint
-from costlab.providers.wire import Post, Prompt, Said, Turn, as_json, json_post
+from costlab.providers.wire import Post, Prompt, Said, Turn, json_post
 
 OPENAI = "https://api.openai.com/v1"
 OPENAIS_OWN_HOSTS = (".openai.com", ".azure.com")
@@ -96,7 +97,7 @@ def _request(call: Json) -> ToolRequest:
     return ToolRequest(
         id=word(call, "id"),
         name=word(call, "function.name"),
-        arguments=given if isinstance(given, str) else as_json(given),
+        arguments=given if isinstance(given, str) else compact(given),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from costlab.core.cache import Lifetime
 from costlab.core.responses.format import Format, Json, prose
+from costlab.core.schema import compact
 from costlab.core.source import Block, Request, ToolRequest
 
 SYSTEM = ("instructions", "greeting", "session", "passages")
@@ -93,12 +94,8 @@ class Adapter(Protocol):
 
 def json_post(url: str, body: Json, headers: dict[str, str], key: str) -> Post:
     return Post(
-        url, as_json(body).encode(), {"content-type": "application/json", **headers}, (key,)
+        url, compact(body).encode(), {"content-type": "application/json", **headers}, (key,)
     )
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def without_blanks(content: list[Json]) -> list[Json]:

@@ -1,11 +1,11 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from game import actions, evidence
 from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
+from shopbot.errors import go_to
 
 
 @require_safe
@@ -18,4 +18,4 @@ def case_file(request: HttpRequest, play: Play) -> HttpResponse:
 @needs(Stage.CASE_FILE)
 def accept(request: HttpRequest, play: Play) -> HttpResponse:
     actions.accept_brief(play)
-    return redirect(play.url(Stage.CRIME_SCENE))
+    return go_to(request, play.url(Stage.CRIME_SCENE))

@@ -7,7 +7,7 @@ from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
 from game.workbench import diagnosis
-from shopbot.errors import is_htmx
+from shopbot.errors import go_to, is_htmx
 
 
 @require_safe
@@ -25,7 +25,7 @@ def crime_scene(request: HttpRequest, play: Play) -> HttpResponse:
 @needs(Stage.CRIME_SCENE)
 def reproduce(request: HttpRequest, play: Play) -> HttpResponse:
     actions.reproduce(play)
-    return redirect(play.url(Stage.CRIME_SCENE))
+    return go_to(request, play.url(Stage.CRIME_SCENE))
 
 
 @require_safe

@@ -1,5 +1,6 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from cases import cold
@@ -12,18 +13,11 @@ from game.editions import Edition
 from game.evidence import crime
 from game.play import Play
 from game.rooms.seats import open_seat
-from game.shelf import campaign, current_shelf
+from game.shelf import current_shelf, first_edition
 from game.views.common import places
 from shopbot.errors import go_to, is_htmx
-from shopbot.fixtures import BrokenFixtures
 from shopbot.models import Visitor
 from shopbot.visitors import find_visitor, token_in, with_visitor
-
-
-def first_edition() -> Edition:
-    for edition in campaign().editions.values():
-        return edition
-    raise BrokenFixtures("No case could be opened. Run `costlab case check` to see why.")
 
 
 @require_safe
@@ -73,9 +67,9 @@ def open_case(request: HttpRequest, visitor: Visitor, address: str) -> HttpRespo
     own = Play.find(visitor.token, address) if address.startswith(COLD_PREFIX) else None
     edition = own.edition if own else _edition(address)
     if edition is None:
-        return redirect("map", address)
+        return go_to(request, reverse("map", args=[address]))
     play = actions.open_case(visitor, edition, start_over="start_over" in request.POST)
-    return redirect(play.next_url)
+    return go_to(request, play.next_url)
 
 
 def _edition(case_id: str) -> Edition | None:

@@ -1,11 +1,12 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from game import actions
 from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
+from shopbot.errors import go_to
 
 
 @require_safe
@@ -24,4 +25,4 @@ def lineup(request: HttpRequest, play: Play) -> HttpResponse:
 def accuse(request: HttpRequest, play: Play) -> HttpResponse:
     charge_id = request.POST.get("charge", "")
     actions.accuse(play, request.POST.get("suspect", ""), charge_id)
-    return redirect("lab", play.address, charge_id)
+    return go_to(request, reverse("lab", args=[play.address, charge_id]))

@@ -17,7 +17,7 @@ def open_bench(request: HttpRequest, play: Play) -> HttpResponse:
     posted = request.POST if request.method == "POST" else None
     form = SettingsForm(play.dossier.world, play.release_of(latest), posted)
     if form.is_valid():
-        changes = form.changes_from(play.dossier.shipped)
+        changes = form.changes_from(play.dossier.repaired)
         trial = actions.send_experiment(play, changes, timezone.now())
         return redirect("verdict", play.address, trial.number)
     response = show(request, play, Stage.LAB, "open_bench.html", form=form)

@@ -10,7 +10,7 @@ from costlab.core.tokens import CHARACTERS_PER_TOKEN
 from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from game import prologue
-from game.views.home import first_edition
+from game.shelf import first_edition
 from shopbot.fixtures import current_world
 
 QUESTIONS_OFFERED = 3

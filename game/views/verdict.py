@@ -8,14 +8,14 @@ from game import actions, evidence
 from game.play import Play
 from game.rules import Stage
 from game.views.common import needs, show
-from shopbot.errors import is_htmx
+from shopbot.errors import go_to, is_htmx
 
 
 @require_POST
 @needs(Stage.LAB)
 def send_fix(request: HttpRequest, play: Play) -> HttpResponse:
     trial = actions.send_fix(play, request.POST.getlist("charge"), timezone.now())
-    return redirect("verdict", play.address, trial.number)
+    return go_to(request, reverse("verdict", args=[play.address, trial.number]))
 
 
 @require_safe

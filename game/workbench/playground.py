@@ -105,3 +105,5 @@ def work_out(v: dict[str, Any]) -> Iterator[Part]:
         f"resolution_floor_percent = {floor}\nresolution_drop = {{ points_less = {drop} }}"
     )
     yield Code("costlab gate compare old.csv new.csv --policy mine.toml")
+    yield Note("Or have it measure your releases itself, in your own CI:")
+    yield Code("costlab gate init my-gate")

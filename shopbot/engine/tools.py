@@ -1,13 +1,12 @@
 """ShopBot's five read-only tools. A toolbox is built on one account and can reach no other."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from costlab.core.schema import Frozen
+from costlab.core.schema import Frozen, compact
 from costlab.core.source import ToolRequest
 from shopbot.engine.release import Allowlist, ToolSettings, Topic
 from shopbot.engine.shop import Account, Order
@@ -58,10 +57,6 @@ TOOLS = {
         "Read the customer's support cases, newest first, with status and the latest note.",
     ),
 }
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 DEFINITIONS = compact(

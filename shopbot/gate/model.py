@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import cast
 
+from costlab.core.schema import compact
 from costlab.core.source import Block, BlockKind, ToolRequest
 from costlab.paths import fixtures_dir
+from costlab.providers.gateway.apis.api import Said
 from costlab.providers.gateway.asked import Asked
-from costlab.providers.gateway.replies import Said
 from shopbot.engine.agent import FAILED, SELF_CHECK, reader_for
 from shopbot.engine.release import Tier
 from shopbot.engine.synthetic.situation import Situation
 from shopbot.engine.synthetic.source import respond
-from shopbot.engine.tools import compact
 from shopbot.engine.world import World, load_world
 
 OPENINGS: dict[str, BlockKind] = {"# ": "passages", "Today is": "session"}
@@ -24,7 +24,8 @@ def _world() -> World:
 
 
 def answer(asked: Asked) -> Said:
-    traits = _world().shop.models[cast(Tier, asked.model)]
+    models = _world().shop.models
+    traits = models.get(cast(Tier, asked.model), models["standard"])
     situation = Situation(
         list(_blocks(asked)), reader_for(_world()), weighs_rules=traits.weighs_rules
     )

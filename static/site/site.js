@@ -10,12 +10,25 @@ function report(source, message) {
   if (message) place.scrollIntoView({ block: "nearest" });
 }
 
+const ON_THIS_MACHINE = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+
+// Otherwise the browser's own error page would take the player's place.
+function stayIfOffline(event) {
+  if (navigator.onLine || event.defaultPrevented || ON_THIS_MACHINE) return;
+  event.preventDefault();
+  banner.textContent = OFFLINE;
+}
+addEventListener("online", () => { if (banner.textContent === OFFLINE) banner.textContent = ""; });
+
 const clicks = {
   "[data-term]"(link, event) {
     event.preventDefault();
     definition.querySelector("h2").textContent = link.dataset.term;
     definition.querySelector("p").textContent = link.dataset.definition;
     definition.showModal();
+  },
+  "a[href]:not([href^='#'])"(_, event) {
+    stayIfOffline(event);
   },
   "[data-print]"() {
     print();
@@ -57,6 +70,7 @@ document.addEventListener("keydown", (event) => {
 
 // On a slow network, a tap must show that it was felt.
 document.addEventListener("submit", (event) => {
+  stayIfOffline(event);
   if (!event.defaultPrevented && event.submitter?.name !== "download") event.target.classList.add("sending");
 });
 // Scanning a room's code was the choice to join it, so there is nothing more to tap.

@@ -21,6 +21,9 @@ class Detective:
     def tap(self, *names):
         for name in names:
             self.control(name).click()
+            expect(self.page.locator("form[hx-swap=none].htmx-request")).to_have_count(
+                0, timeout=15_000
+            )
             self.page.wait_for_load_state()
 
     def sees(self, text):

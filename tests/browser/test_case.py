@@ -107,3 +107,15 @@ def test_a_resume_link_carries_the_game_to_another_device(visit):
     laptop.page.goto(phone.page.get_by_label("Resume link").input_value())
     laptop.tap("Continue here")
     laptop.sees("2 Lives")
+
+
+def test_an_accusation_with_no_signal_keeps_the_player_in_the_game(visit):
+    player = visit(is_mobile=True, reduced_motion="no-preference").reach_scene()
+    assert player.page.evaluate("innerWidth") == 360
+    player.choose("Model", "Send everything to the small model")
+    player.page.context.set_offline(True)
+    player.tap("Accuse Model")
+    player.sees("No connection. Nothing is lost")
+    player.page.context.set_offline(False)
+    player.tap("Accuse Model")
+    player.sees("You have 2 left")

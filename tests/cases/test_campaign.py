@@ -143,8 +143,6 @@ def test_the_breaker_first_leaves_the_bill_over_three_times_after_two_days(dossi
 def test_a_suspect_who_is_guilty_twice_is_wanted_until_both_are_found(dossiers):
     case = dossiers["four-point-four"].case
     found = case.charges["expire-escalations"]
-    progress = Progress(
-        attempts=(Attempt(found.id, found.layer, Outcome.CONFIRMED, False, found.crime),)
-    )
+    progress = Progress(attempts=(Attempt(found.id, found.layer, Outcome.CONFIRMED, found.crime),))
     assert progress.at_large(case.crimes) == ["pin-model", "retrieval", "agent"]
     assert "Model again" in case.hints_for("pin-model").where

@@ -24,12 +24,12 @@ def main_button(page):
 
 def test_the_board_shows_progress_and_suggests_what_is_next(new_player):
     player = new_player()
-    assert main_button(player.read("/cases/")) == "Take The Expensive Greeting"
+    assert main_button(player.read("/cases/")) == "Next: The Expensive Greeting"
     assert "At the Line-up" in player.reach_lineup().read("/cases/")
     player.solve()
     player.post("open/", start_over="")
     page = player.read("/cases/")
-    assert (main_button(page), "1 of 8 closed" in page) == ("Take The Bargain", True)
+    assert (main_button(page), "1 of 8 closed" in page) == ("Next: The Bargain", True)
 
 
 def test_the_notebook_holds_only_what_the_player_has_earned(player, new_player, dossier):

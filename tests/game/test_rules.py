@@ -6,7 +6,9 @@ from game import rules
 from game.rules import Attempt, Progress, Stage
 from shopbot.engine.release import LAYERS
 
-CHARGES = [Attempt(f"{layer}-{outcome}", layer, outcome) for layer in LAYERS for outcome in Outcome]
+CHARGES = [
+    Attempt(f"{layer}-{outcome}", layer, outcome, layer) for layer in LAYERS for outcome in Outcome
+]
 games = st.lists(st.sampled_from(CHARGES), max_size=20)
 culprit_lists = st.lists(st.sampled_from(LAYERS), min_size=1, unique=True)
 

@@ -14,6 +14,7 @@ from costlab.core.gate import proportions
 from costlab.core.gate.comparison import Comparison, side_json
 from costlab.core.gate.decision import Check, Decision, Verdict, check_faults, check_limit
 from costlab.core.gate.estimates import FEWEST_TO_RESAMPLE, Estimate, Estimator, narrowing
+from costlab.core.gate.limits import check_enough
 from costlab.core.gate.outcomes import Outcomes
 from costlab.core.gate.production import Limits, ProductionPolicy
 from costlab.core.gate.report import Report, printable
@@ -216,10 +217,7 @@ def _doubts(control: Outcomes, canary: Outcomes) -> list[str]:
 
 def _enough(control: Outcomes, canary: Outcomes, least: int) -> Check:
     fewer, title = min(control.cases, canary.cases), "Conversations on the smaller side"
-    check = check_limit(
-        "conversations", title, fewer, "at least", least, Unit.COUNT, Verdict.INCONCLUSIVE
-    )
-    return replace(check, more_cases=least - fewer) if fewer < least else check
+    return check_enough("conversations", title, fewer, least)
 
 
 def _filled(side: Outcomes, *, is_canary: bool) -> Outcomes:

@@ -36,12 +36,15 @@ def check_matched(
     baseline: Sequence[Key], candidate: Sequence[Key], least: int, title: str = "Cases"
 ) -> Check:
     both = len({key.case_id for key in baseline} & {key.case_id for key in candidate})
-    check = check_limit(
-        "matched_cases", title, both, "at least", least, Unit.COUNT, Verdict.INCONCLUSIVE
-    )
+    check = check_enough("matched_cases", title, both, least)
     if note := " ".join(mismatches(baseline, candidate)):
-        return replace(check, status=Verdict.INVALID, note=note)
-    return replace(check, more_cases=least - both) if both < least else check
+        return replace(check, status=Verdict.INVALID, note=note, more_cases=None)
+    return check
+
+
+def check_enough(name: str, title: str, count: int, least: int) -> Check:
+    check = check_limit(name, title, count, "at least", least, Unit.COUNT, Verdict.INCONCLUSIVE)
+    return replace(check, more_cases=least - count) if count < least else check
 
 
 def check_cap(name: str, title: str, value: Figure, limit: Decimal | int, unit: Unit) -> Check:

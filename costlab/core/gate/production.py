@@ -8,7 +8,7 @@ from functools import partial
 from math import inf
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt
 
 from costlab.core.gate.decision import Bound, Check, Decision, Verdict, check_limit, holds
 from costlab.core.gate.estimates import Bounds, Estimate, Estimator
@@ -44,7 +44,7 @@ Percent = Annotated[Amount, Field(le=100), AfterValidator(_not_a_share)]
 class Limits(Frozen):
     """For a slice, any that is left out is not checked."""
 
-    minimum_cases: PositiveInt
+    minimum_cases: int = Field(ge=1, le=10**9)
     cost_per_resolved: RelativeIncrease | None = None
     resolution_floor_percent: Percent | None = None
     resolution_drop: PointsDrop | None = None
@@ -88,7 +88,7 @@ class ProductionPolicy(Limits):
     cost_review_above: RelativeIncrease | None = None
     resolution_floor_percent: Percent
     resolution_drop: PointsDrop
-    critical_failures: NonNegativeInt = 0
+    critical_failures: int = Field(0, ge=0, le=10**9)
     critical_labels_required: bool = False
     slices: dict[str, Limits] = Field({}, max_length=50)
 

@@ -62,6 +62,8 @@ class LogFormat:
     """SQL: whether a row's input counter leaves the cache out."""
     tidy: Callable[[DuckDBPyConnection, str], list[str]] = lambda database, table: []
     """Removes from the table whatever is not a call, and returns notes."""
+    is_json: bool = False
+    """Whether it is never anything else."""
     same_in_a_repeat: tuple[str, ...] = ()
     """Where ids are the user's own, the columns that show whether two rows are one call."""
 

@@ -22,7 +22,6 @@ from costlab.core.schema import InputError, place_of
 LOG_FORMATS = {
     each.FORMAT.name: each.FORMAT for each in (claude_code, otel, bedrock, litellm, langfuse, plain)
 }
-JSON_ONLY = (claude_code.FORMAT, otel.FORMAT, bedrock.FORMAT)
 MEMORY = "700MB"
 
 
@@ -63,10 +62,13 @@ def recognise(file: LogFile, database: DuckDBPyConnection, options: Options) -> 
         table = open_table(file, database)
         if table is None:
             return None
-        fitting = (each for each in LOG_FORMATS.values() if each.recognises(table, options))
+        possible = [
+            f for f in LOG_FORMATS.values() if isinstance(table, JsonTable) or not f.is_json
+        ]
+        fitting = (each for each in possible if each.recognises(table, options))
         named = LOG_FORMATS.get(options.format_name or "plain" * bool(options.columns))
         form = named or next(fitting, None)
-        if form in JSON_ONLY and not isinstance(table, JsonTable):
+        if form and form not in possible:
             raise InputError(f"it is not JSON, so it is not in the {options.format_name} format.")
         return form and Source(file, form, form.select(table, options))
 

@@ -8,19 +8,17 @@ from typing import Any, Literal
 from costlab.core.cache import Lifetime
 from costlab.core.responses import openai
 from costlab.core.responses.format import Json, find, prose, table, tables, word
-from costlab.core.schema import InputError
+from costlab.core.schema import InputError, compact
 from costlab.core.source import ToolRequest
 from costlab.core.tokens import estimate_tokens
-from costlab.providers.gateway.apis import MESSAGES, Api
+from costlab.providers.gateway.apis.api import Api
 from costlab.providers.metering import MIXED
 from costlab.providers.openai import OPENAIS_LIFETIME
-from costlab.providers.wire import as_json
 
 Role = Literal["tools", "system", "user", "assistant", "tool_request", "tool_result"]
 ROLES: dict[str, Role] = {"system": "system", "developer": "system", "assistant": "assistant"}
 TEXT = ("text", "input_text", "output_text", "refusal")
 THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
-OWN_TOOLS = ("", "function", "custom")
 ORDINARY = {"n": (1,), "service_tier": ("auto", "default", "standard_only")}
 
 
@@ -70,7 +68,7 @@ class Asked:
         opening = next((n for n, r in enumerate(roles) if r not in ("tools", "system")), len(roles))
         if marked := [n for n, piece in enumerate(self.pieces[:opening], 1) if piece.mark]:
             return self.pieces[: marked[-1]]
-        if self.api is MESSAGES:
+        if not self.api.caches_unasked:
             return self.pieces[:opening] if self.lifetimes else ()
         # With no marker, OpenAI caches as far as a prompt repeats itself.
         return self.pieces[: min(opening, 1 + ("tools" in roles))]
@@ -96,11 +94,11 @@ def read_request(api: Api, body: Json, extra_fields: Collection[str]) -> Asked:
         if field in api.cap_fields and (type(value) is not int or value < 1):
             raise InputError(f"{field} should be a whole number above zero.")
     tools = tables(body, "tools")
-    if any(word(tool, "type") not in OWN_TOOLS for tool in tools):
-        raise InputError("The gateway cannot bound the cost of a tool that the provider runs.")
+    if not all(word(tool, "type") in api.own_tools for tool in tools):
+        raise InputError("The gateway takes only function tools, which the application runs.")
     defined = [{k: v for k, v in tool.items() if k != "cache_control"} for tool in tools]
     mark = next(filter(None, map(_mark, tools)), None)
-    pieces = [Piece("tools", as_json(defined), mark)] * bool(tools)
+    pieces = [Piece("tools", compact(defined), mark)] * bool(tools)
     asked_for: dict[str, ToolRequest] = {}
     for field in ("system", "instructions", "messages", "input"):
         role: Role = "user" if field in ("messages", "input") else "system"
@@ -121,7 +119,7 @@ def _pieces(role: Role, content: Any, asked_for: dict[str, ToolRequest]) -> Iter
             request = ToolRequest(
                 id=word(part, "call_id") or word(part, "id"),
                 name=word(call, "name"),
-                arguments=prose(call, "arguments") if given is None else as_json(given),
+                arguments=prose(call, "arguments") if given is None else compact(given),
             )
             asked_for[request.id] = request
             yield Piece("tool_request", request.text, _mark(part), request)

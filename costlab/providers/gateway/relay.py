@@ -8,8 +8,7 @@ from dataclasses import replace
 import aiohttp
 from aiohttp import web
 
-from costlab.core.responses.format import Response, find
-from costlab.providers.gateway.apis import CHAT
+from costlab.core.responses.format import Response
 from costlab.providers.gateway.asked import Asked
 from costlab.providers.gateway.upstream import Answer, Upstream
 from costlab.providers.transport import Attempt, hidden, judged, parsed, request_id_in
@@ -68,8 +67,6 @@ async def _stream(
 ) -> Relayed:
     out = web.StreamResponse(headers=_only(SENT_BACK, answer.headers, secrets))
     attempt = Attempt(request_id=request_id_in(answer.headers, secrets))
-    # An application that did not ask for the usage may not expect a chunk with no choices.
-    hides_usage = asked.api is CHAT and not find(asked.body, "stream_options.include_usage")
     so_far, rest = Response({}, finished=False), b""
     with suppress(ConnectionError):
         await out.prepare(request)
@@ -83,8 +80,10 @@ async def _stream(
                 if body.get("error") or body.get("type") == "error":
                     attempt = replace(attempt, failure="the stream ended in an error")
                 elif body:
-                    so_far, _ = asked.api.format.fold(so_far if so_far.events else None, body, True)
-                if not (hides_usage and body.get("usage") and not body.get("choices")):
+                    folded, _ = asked.api.format.fold(so_far if so_far.events else None, body, True)
+                    # An event of a kind that we do not know is no part of the count.
+                    so_far = folded if folded.events else so_far
+                if not asked.api.is_unasked_for(body, asked.body):
                     passed.append(event + b"\n\n")
             with suppress(ConnectionError):
                 await out.write(hidden(b"".join(passed), secrets))

@@ -16,7 +16,7 @@ from costlab.core.pricing import Work
 from costlab.core.schema import InputError
 from costlab.core.source import Halted
 from costlab.providers import metering
-from costlab.providers.gateway.apis import BASE_PATHS, BY_PATH
+from costlab.providers.gateway.apis import BY_PATH, BY_PROVIDER
 from costlab.providers.gateway.asked import Asked, read_request
 from costlab.providers.gateway.purse import Purse
 from costlab.providers.gateway.relay import refusal, relay
@@ -51,7 +51,9 @@ class Ticket:
     tries: int = 0
     asked: list[Asked] = field(default_factory=list)
     calls: list[MeteredCall] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)
+    last_status: int | None = None
+    """Of the provider's last refusal."""
+    empty_purse: Purse | None = None
     stops: dict[str, str] = field(default_factory=dict)
     """Why the gateway got in its way, in general and in words that can quote the request."""
     in_flight: set["asyncio.Task[web.StreamResponse]"] = field(default_factory=set)
@@ -88,8 +90,11 @@ class Gateway:
         try:
             yield {
                 f"{provider.upper()}_{name}": value
-                for provider, path in BASE_PATHS.items()
-                for name, value in (("BASE_URL", self._url + path), ("API_KEY", ticket.token))
+                for provider, api in BY_PROVIDER.items()
+                for name, value in (
+                    ("BASE_URL", self._url + api.base_path),
+                    ("API_KEY", ticket.token),
+                )
             }
         finally:
             del self._tickets[ticket.token]
@@ -126,12 +131,13 @@ class Gateway:
             call = _metered(asked, terms, attempt, response.status, worst, monotonic() - start)
             spent = call.spent
         except Halted as error:
+            ticket.empty_purse = next((purse for purse in ticket.purses if purse not in held), None)
             return _stop(ticket, NO_ROOM, str(error))
         finally:
             for purse in held:
                 purse.settle(worst, spent)
         ticket.calls.append(call)
-        ticket.attempts.append(replace(attempt, body={}))
+        ticket.last_status = attempt.status
         if asked.output_cap is None and call.usage.output == output_cap:
             ticket.stops[OUTPUT_CAPPED] = "Give the request an output cap of its own."
         return response

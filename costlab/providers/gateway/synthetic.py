@@ -5,15 +5,12 @@ from contextlib import asynccontextmanager
 from time import monotonic
 
 from costlab.core.cache import InputSplit, PromptCache
-from costlab.core.responses import openai
-from costlab.core.responses.format import Counters
+from costlab.core.schema import compact
 from costlab.core.source import ToolRequest
 from costlab.core.tokens import CHARACTERS_PER_TOKEN, estimate_tokens
-from costlab.providers.gateway.apis import MESSAGES
+from costlab.providers.gateway.apis.api import Said
 from costlab.providers.gateway.asked import Asked
-from costlab.providers.gateway.replies import Said, render
 from costlab.providers.gateway.upstream import Answer
-from costlab.providers.wire import as_json
 
 Model = Callable[[Asked], Said | None]
 """None is a call that fails."""
@@ -40,9 +37,13 @@ class SyntheticUpstream:
         output = sum(map(estimate_tokens, [said.text, *(r.text for r in said.tool_requests)]))
         if output > output_cap:
             said = Said(said.text[: output_cap * CHARACTERS_PER_TOKEN], cut_off=True)
-        counters = _counters(asked, self._split(asked), min(output, output_cap))
+        counters = asked.api.counters(asked.model, self._split(asked), min(output, output_cap))
         kind = "text/event-stream" if asked.streams else "application/json"
-        yield Answer(200, {"content-type": kind}, _once(render(asked, said, counters)))
+        yield Answer(
+            200,
+            {"content-type": kind},
+            _once(asked.api.render(asked.model, said, counters, streamed=asked.streams)),
+        )
 
     def _split(self, asked: Asked) -> InputSplit:
         now, minimum = monotonic(), self._minimum_for(asked)
@@ -54,19 +55,6 @@ class SyntheticUpstream:
             at=now,
             reply_starts_at=now,
         )
-
-
-def _counters(asked: Asked, split: InputSplit, output: int) -> Counters:
-    written = sum(split.writes.values())
-    counters: Counters = {"read": split.read, "output": output}
-    if asked.api is MESSAGES:
-        lifetimes = {f"write_{lifetime}": tokens for lifetime, tokens in split.writes.items()}
-        return counters | {"input": split.fresh, "write": written} | lifetimes
-    prompt, write = (
-        split.fresh + written + split.read,
-        written * openai.has_a_write_fee(asked.model),
-    )
-    return counters | {"input": prompt, "write": write, "total": prompt + output}
 
 
 async def _once(raw: bytes) -> AsyncIterator[bytes]:
@@ -81,6 +69,6 @@ def parrot(asked: Asked) -> Said:
         needed = schema.get("required")
         arguments = dict.fromkeys(map(str, needed if isinstance(needed, list) else ()), last)
         return Said(
-            tool_requests=[ToolRequest(id="call_1", name=name, arguments=as_json(arguments))]
+            tool_requests=[ToolRequest(id="call_1", name=name, arguments=compact(arguments))]
         )
     return Said(f"Here is what I found: {last}")

@@ -31,7 +31,7 @@ class Bot:
 
 
 class Crowd:
-    def __init__(self, link: str, seed: int = 0) -> None:
+    def __init__(self, link: str) -> None:
         self.link = link
         self.path = urlsplit(link).path.rstrip("/") + "/"
         self.bots: list[Bot] = []
@@ -39,7 +39,7 @@ class Crowd:
         self.join_seconds: list[float] = []
         self.vote_seconds: list[float] = []
         self.votes_sent = 0
-        self._random = random.Random(seed)
+        self._random = random.Random(0)
         self._browsers: list[Browser] = []
         self._listeners: list[asyncio.Task[None]] = []
 

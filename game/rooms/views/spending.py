@@ -14,11 +14,10 @@ from django.views.decorators.http import require_POST, require_safe
 from costlab.core.schema import InputError
 from costlab.providers.config import FILE_NAME
 from game import real_trial
-from game.editions import Edition
 from game.rooms import actions
 from game.rooms.models import Room
 from game.rooms.views.common import for_hosts, for_site_hosts
-from game.shelf import campaign
+from game.shelf import first_edition
 from shopbot.errors import is_htmx
 from shopbot.live import sources
 from shopbot.models import PendingTurn, Spend, Visitor
@@ -42,7 +41,7 @@ class GrantForm(forms.Form):
 def overview(request: HttpRequest, host: Visitor) -> HttpResponse:
     context: dict[str, Any] = {
         "path": settings.DATA_DIR / FILE_NAME,
-        "case": _first_case().case,
+        "case": first_edition().case,
         "ticket": uuid.uuid4(),
         "trials": host.real_trials.order_by("-created_at")[:RECENT],
         "attempts": Spend.objects.order_by("-id")[:RECENT],
@@ -63,7 +62,7 @@ def begin_trial(request: HttpRequest, host: Visitor) -> HttpResponse:
     if not form.is_valid():
         raise InputError("That form is incomplete. Reload the page and try again.")
     ticket, source, handbook = (form.cleaned_data[name] for name in form.fields)
-    trial = real_trial.begin(host, ticket, _first_case(), source, handbook, timezone.now())
+    trial = real_trial.begin(host, ticket, first_edition(), source, handbook, timezone.now())
     return redirect("real-trial", trial.id)
 
 
@@ -101,10 +100,6 @@ def _give(request: HttpRequest, host: Visitor, room: Room) -> HttpResponse:
     name = sources.provider(form.cleaned_data["source"]).name
     actions.change(room, live_source=name, live_cap=form.cleaned_data["cap"])
     return redirect("host-room", room.key)
-
-
-def _first_case() -> Edition:
-    return next(iter(campaign().editions.values()))
 
 
 def _problem(name: str) -> str:

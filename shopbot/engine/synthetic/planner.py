@@ -2,9 +2,10 @@
 
 import re
 
+from costlab.core.schema import compact
 from costlab.core.source import ToolRequest
 from shopbot.engine.synthetic.situation import MissingFact, Situation
-from shopbot.engine.tools import CASES, ORDERS, POLICIES, PROFILE, SHIPMENT, compact
+from shopbot.engine.tools import CASES, ORDERS, POLICIES, PROFILE, SHIPMENT
 
 Read = tuple[str, dict[str, str]]
 OTHER_WORDS = ("rules", "terms", "help", "details", "exceptions")

@@ -189,7 +189,7 @@ def test_one_extension_shares_the_error_and_a_third_run_is_invalid(make, provide
 def test_a_block_cannot_be_appealed(make):
     gate = make(extra=12).behave(rules=40)
     assert gate.run("--extend")["look"] == 1
-    assert "only an INCONCLUSIVE one" in gate.run("--key", "again")["faults"][0]
+    assert "that more cases could settle" in gate.run("--key", "again")["faults"][0]
 
 
 def test_a_run_killed_halfway_leaves_no_evidence_and_resumes(make, provider):
@@ -205,7 +205,7 @@ def test_a_run_killed_halfway_leaves_no_evidence_and_resumes(make, provider):
     assert unmet(gate.decide()) == {"signature": "INVALID"}
     gate.run("--key", "a fresh start")
     assert (gate.decide()["exit"], gate.evaluation.interruptions) == (0, 1)
-    assert gate.evaluation.spent > gate.evaluation.unmetered == 0.5
+    assert gate.evaluation.spent > gate.evaluation.unmetered == 7 * 0.5
     assert len(provider.received) == 26 + 15 + 2 + 12
 
 

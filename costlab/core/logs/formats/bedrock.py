@@ -70,8 +70,9 @@ def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
 FORMAT = LogFormat(
     "bedrock-log",
     "Bedrock invocation logs",
-    lambda table, _: isinstance(table, JsonTable) and table.has("modelId", "requestId"),
+    lambda table, _: table.has("modelId", "requestId"),
     _select,
     _read,
     lambda _: "inputTokenCount is fresh input only",
+    is_json=True,
 )

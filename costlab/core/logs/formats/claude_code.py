@@ -27,8 +27,7 @@ MESSAGE = sql.struct(
 
 
 def _recognises(table: Table, options: Options) -> bool:
-    if not isinstance(table, JsonTable):
-        return False
+    assert isinstance(table, JsonTable)
     has_lines = re.search(r'"type":\s*"(assistant|user|queue-operation)"', table.file.head)
     return any(mark in table.names for mark in MARKS) or bool(has_lines and table.has("timestamp"))
 
@@ -88,4 +87,5 @@ FORMAT = LogFormat(
     _read,
     lambda _: "input_tokens is fresh input only",
     tidy=_tidy,
+    is_json=True,
 )

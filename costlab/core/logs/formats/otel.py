@@ -161,8 +161,7 @@ def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
 
 
 def _recognises(table: Table, options: Options) -> bool:
-    if not isinstance(table, JsonTable):
-        return False
+    assert isinstance(table, JsonTable)
     return (
         table.is_list("resourceSpans")
         or table.is_list("batches")
@@ -179,4 +178,5 @@ FORMAT = LogFormat(
     lambda _: "input includes the cache, and a trace stands in for a missing session",
     "beside",
     _tidy,
+    is_json=True,
 )
