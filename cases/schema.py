@@ -245,6 +245,7 @@ class Minutes(Frozen):
     crime_scene: Length = 30
     lab: Length = 30
     verdict: Length = 15
+    desk: int = Field(0, ge=0, le=240)
     debrief: Length = 25
 
 

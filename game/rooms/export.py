@@ -14,7 +14,14 @@ Row = dict[str, object]
 VOTE_COLUMNS = ("vote", "question", "round", "option", "votes", "won")
 TEAM_COLUMNS = (
     *("team", "players", "stage", "case_closed", "lives_left", "hints_taken", "steps_unlocked"),
-    *("accusations", "wrong_accusations", "gate_trials", "last_verdict"),
+    *(
+        "accusations",
+        "wrong_accusations",
+        "gate_trials",
+        "last_verdict",
+        "papers_ruled",
+        "papers_missed",
+    ),
 )
 # A spreadsheet runs a cell that starts with one of these, or with a full-width form of it.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -70,4 +77,6 @@ def _teams(room: Room, now: datetime) -> Iterator[Row]:
             "wrong_accusations": " | ".join(charge.title for charge, _ in row.misses),
             "gate_trials": progress.trials,
             "last_verdict": play.trials[-1].verdict if play.trials else "",
+            "papers_ruled": len(play.investigation.rulings),
+            "papers_missed": " | ".join(paper.title for paper in row.papers_missed),
         }

@@ -4,14 +4,18 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from costlab.core.tokens import CHARACTERS_PER_TOKEN
 from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from game import prologue
+from game.rooms.plays import play_at
+from game.rooms.seats import open_seat
 from game.shelf import first_edition
 from shopbot.fixtures import current_world
+from shopbot.visitors import find_visitor
 
 QUESTIONS_OFFERED = 3
 LONGEST_WORD = 30
@@ -71,5 +75,16 @@ def _trace(question: int) -> Trace:
 
 
 def _page(request: HttpRequest, name: str, step: int, **context: Any) -> HttpResponse:
-    context |= {"step": step, "case": first_edition().case}
-    return render(request, f"game/prologue/{name}.html", context)
+    seat = open_seat(find_visitor(request.COOKIES))
+    onward = (
+        reverse("room", args=[seat.room.key])
+        if seat
+        else reverse("map", args=[first_edition().case.id])
+    )
+    # A workshop's strip stays, so that a pause or an announcement reaches these pages too.
+    play = play_at(seat) if seat and not seat.room.is_talk else None
+    return render(
+        request,
+        f"game/prologue/{name}.html",
+        context | {"step": step, "onward": onward, "play": play},
+    )

@@ -29,6 +29,9 @@ function press(command, label) {
   });
 }
 
+// A new frame proves that the connection is back.
+document.addEventListener("live:controls", () => { if (banner.textContent === OFFLINE) banner.textContent = ""; });
+
 controls?.addEventListener("submit", (event) => {
   event.preventDefault();
   menu?.close();

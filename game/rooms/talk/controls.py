@@ -33,8 +33,7 @@ def operate(room: Room, command: str, version_seen: str, now: datetime) -> None:
         running = Running(room)
         CONTROLS[name](running, value, now)
         talk, play = running.talk, running.play
-        if talk.cursor and not talk.started_at:
-            talk.started_at = now
+        talk.started_at = (talk.started_at or now) if talk.cursor else None
         if talk.showing.kind is Kind.BRIEF:
             actions.accept_brief(play)
         elif talk.showing.kind is Kind.SCENE:

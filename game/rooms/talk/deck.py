@@ -68,6 +68,11 @@ class Slide(NamedTuple):
         return cls(Kind(kind), name, number)
 
     @property
+    def label(self) -> str:
+        about = self.name.title() if self.kind in (Kind.WITNESS, Kind.EXHIBIT, Kind.FINDING) else ""
+        return ": ".join(filter(None, [about, self.kind])).capitalize()
+
+    @property
     def section(self) -> tuple[object, ...]:
         if self.kind in (Kind.WITNESS, Kind.EXHIBIT):
             return Kind.WITNESS, self.name

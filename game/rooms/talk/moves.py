@@ -36,7 +36,8 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
             layers = (charge.layer for charge in untested if charge.layer not in done)
             return ask(Subject.SUSPECT, list(dict.fromkeys(layers)))
         case Move.ASK_CHARGE:
-            return ask(Subject.CHARGE, [charge.id for charge in untested if charge.layer == winner])
+            layer = winner or play.wanted_suspects[0]
+            return ask(Subject.CHARGE, [charge.id for charge in untested if charge.layer == layer])
         case Move.ASK_GUARD:
             return ask(Subject.GUARD, [guard.id for guard in running.guards_left])
         case Move.TEST_CHARGE:

@@ -67,6 +67,7 @@ class Situation:
     fix_closes: bool
     case_closed: bool
     guard_wanted: bool
+    only_purpose_left: bool = False
 
 
 def next_move(now: Situation) -> Move:
@@ -82,7 +83,9 @@ def next_move(now: Situation) -> Move:
         return Move.ASK_GUARD if now.pace is Pace.FULL else Move.SHOW_GUARD
     if now.fix_closes or (now.last is Kind.BENCH and now.pace is Pace.FULL):
         return Move.SEND_FIX
-    return Move.TEST_ANSWER if now.pace is Pace.FINISH else Move.ASK_SUSPECT
+    if now.pace is Pace.FINISH:
+        return Move.TEST_ANSWER
+    return Move.ASK_CHARGE if now.only_purpose_left else Move.ASK_SUSPECT
 
 
 def _after_ballot(ballot: Ballot, *, by_hands: bool) -> Move:

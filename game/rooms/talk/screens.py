@@ -48,6 +48,7 @@ def _rendered(room: Room, key: str, version: int, screen: str) -> Parts:
         "is_extra": slide.kind in EXTRAS,
         "run": slides.run_behind(play, slide),
         "on_phone": screen == "phone",
+        "coming": None if running.ahead is None else talk.slides[running.ahead],
         "paces": list(Pace),
         "part": part_of_talk(play.case, {shown.kind for shown in talk.slides[: talk.cursor + 1]}),
         "open_question": running.poll and slides.ballot_paper(running, running.poll),

@@ -1,9 +1,15 @@
 """Which slides a case has, and what each shows. Nothing here is special to one case."""
 
+from collections.abc import Iterable
+from itertools import zip_longest
+
 from django.utils.safestring import mark_safe
 
 from cases.exhibits import scene_traces
+from cases.guards import try_guard
+from cases.schema import Guard
 from costlab.core.receipt import Receipt
+from costlab.core.trace import Trace
 from game import evidence
 from game.play import Play
 from game.replays import replay_of
@@ -14,13 +20,12 @@ from game.rooms.talk.deck import Kind, Slide
 from game.rooms.talk.plot import Subject
 from game.rooms.talk.state import Running
 from shopbot.journey.replay import frames_of
-from shopbot.journey.steps import steps_of
+from shopbot.journey.steps import Step, steps_of
 
-MOST_STEPS = 18
+MOST_STEPS = 12
 
 
 def opening(play: Play) -> list[Slide]:
-    steps = max(len(steps_of(trace)) for trace in scene_traces(play.dossier, 0).values())
     return [
         *map(Slide, (Kind.LOBBY, Kind.PRIMER, Kind.BRIEF, Kind.BILLS, Kind.SCENE)),
         *[Slide(Kind.WEEK)] * bool(play.case.traffic.volume),
@@ -30,7 +35,7 @@ def opening(play: Play) -> list[Slide]:
             for layer in play.case.suspects
             for slide in (Slide(Kind.WITNESS, layer), *exhibits(play, layer))
         ),
-        *_journey_slides("scene", steps),
+        *_journey_slides("scene", scene_traces(play.dossier, 0).values()),
     ]
 
 
@@ -45,13 +50,17 @@ def exhibits(play: Play, layer: str) -> list[Slide]:
 
 def journey(play: Play, run: str) -> list[Slide]:
     """Empty if the room has not earned that run."""
-    return _journey_slides(run, len(_frames(play, run)))
+    replay = replay_of(play, run, "0")
+    return _journey_slides(run, (lane.trace for lane in replay.lanes)) if replay else []
 
 
-def _journey_slides(run: str, steps: int) -> list[Slide]:
-    """A hall has seen enough of a runaway after a few laps, so the rest is skipped to its end."""
-    shown = (step for step in range(steps) if step < MOST_STEPS - 1 or step == steps - 1)
-    return [Slide(Kind.JOURNEY, run, step) for step in shown]
+def _journey_slides(run: str, traces: Iterable[Trace]) -> list[Slide]:
+    """A hall is spared the steps that both sides share, and a runaway's later laps."""
+    steps = list(zip_longest(*map(steps_of, traces)))
+    differing = [n for n, (first, *rest) in enumerate(steps) if any(s != first for s in rest)]
+    return [
+        Slide(Kind.JOURNEY, run, n) for n in sorted({0, *differing[:MOST_STEPS], len(steps) - 1})
+    ]
 
 
 def run_behind(play: Play, slide: Slide) -> str | None:
@@ -83,6 +92,7 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             return {
                 "step": mark_safe(frames[min(number, len(frames) - 1)]),
                 "steps": len(frames),
+                "happening": _happening(play, name, number),
                 "replay": f"{ADDRESS_PREFIX}{running.room.key}/{name}/0",
             }
         case Kind.VOTE:
@@ -101,7 +111,8 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             return evidence.paper(play.edition, number, revealed=name == "ruled")
         case Kind.GUARD:
             guard, test = next(t for t in evidence.guards(play)["guards"] if t[0].id == name)
-            return {"guard": guard, "test": test}
+            others = _catching(play) if test.catches else []
+            return {"guard": guard, "test": test, "others": [g for g in others if g != guard]}
     return {}
 
 
@@ -112,6 +123,8 @@ def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
     return {
         "hint": play.live_hint if accused in (None, *play.wanted_suspects[:1]) else None,
         "poll": poll,
+        "only_purpose_left": running.only_purpose_left and poll == running.poll,
+        "catching": _catching(play) if poll.subject == Subject.GUARD else [],
         "ballot": polls.ballot_of(poll),
         "question": polls.question(case, poll),
         "options": polls.options_of(case, poll),
@@ -123,3 +136,13 @@ def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
 def _frames(play: Play, run: str) -> list[str]:
     replay = replay_of(play, run, "0")
     return frames_of(replay) if replay else []
+
+
+def _happening(play: Play, run: str, number: int) -> list[tuple[str, Step]]:
+    replay = replay_of(play, run, "0")
+    lanes = [(lane.label, steps_of(lane.trace)) for lane in replay.lanes] if replay else []
+    return [(label, steps[min(number, len(steps) - 1)]) for label, steps in lanes]
+
+
+def _catching(play: Play) -> list[Guard]:
+    return [guard for guard in play.case.guards if try_guard(play.dossier, guard).catches]

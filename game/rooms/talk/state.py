@@ -59,6 +59,12 @@ class Running:
         return None
 
     @property
+    def only_purpose_left(self) -> bool:
+        """Everyone is proved guilty, but one of them only by undoing the release."""
+        play = self.play
+        return bool(play.wanted) and not play.progress.at_large(play.case.crimes)
+
+    @property
     def guards_left(self) -> list[Guard]:
         """Those still worth a try: none, once one has caught the release."""
         tests = evidence.guards(self.play)
@@ -77,6 +83,7 @@ class Running:
                 by_hands=self.talk.by_hands,
                 ballot=self.ballot,
                 fix_closes=self.closing_fix is not None,
+                only_purpose_left=self.only_purpose_left,
                 case_closed=self.play.progress.closed,
                 guard_wanted=bool(self.guards_left),
             )

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from cases.guards import try_guard
 from costlab.core.schema import InputError
 from costlab.site import network
+from game import evidence
 from game.editions import stored_edition
 from game.rooms import actions, grants, hosts
 from game.rooms.export import export_csv
@@ -156,8 +157,10 @@ def pack(request: HttpRequest, room: Room) -> HttpResponse:
     edition = stored_edition(room.edition_id)
     case, dossier = edition.case, edition.dossier
     context = {
-        "room": room,
+        **invitation(request, room),
+        **evidence.picture(edition, closed=True),
         "case": case,
+        "hints": list(map(case.hints_for, case.crimes)),
         "timetable": timetable(case, is_talk=room.is_talk),
         "fix": case.variant(case.fix),
         "findings": list(map(edition.finding, case.charges)),

@@ -1,11 +1,14 @@
 """A facilitator's pages."""
 
+from collections import Counter
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from costlab.core.schema import InputError
+from game import evidence
 from game.editions import stored_edition
 from game.play import Play
 from game.rooms.live.screens import frame_of
@@ -14,7 +17,7 @@ from game.rooms.views.common import for_hosts, invitation
 from game.rooms.workshop import controls
 from game.rooms.workshop.standings import commonest_misses, standings
 
-MISSES_SHOWN = 4
+MISSES_SHOWN, PAPERS_SHOWN = 4, 3
 facilitators_only = for_hosts(Room.Kind.WORKSHOP)
 
 
@@ -75,10 +78,15 @@ def change_seat(request: HttpRequest, room: Room, seat_id: int) -> HttpResponse:
 @require_safe
 @facilitators_only
 def debrief(request: HttpRequest, room: Room) -> HttpResponse:
-    rows = standings(room, timezone.now())
+    rows, edition = standings(room, timezone.now()), stored_edition(room.edition_id)
+    papers = Counter(paper.id for row in rows for paper in row.papers_missed)
+    by_id = {paper.id: paper for paper in edition.case.desk}
     context = {
+        **evidence.picture(edition, closed=True),
+        "fix": edition.case.variant(edition.case.fix),
+        "papers": [(by_id[name], count) for name, count in papers.most_common(PAPERS_SHOWN)],
         "room": room,
-        "case": stored_edition(room.edition_id).case,
+        "case": edition.case,
         "teams": len(rows),
         "solved": sum(row.play.progress.closed for row in rows),
         "misses": commonest_misses(rows)[:MISSES_SHOWN],

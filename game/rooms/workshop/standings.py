@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Prefetch
 
 from cases.lab import Outcome
-from cases.schema import Charge
+from cases.schema import Charge, Paper
 from game.play import Play
 from game.rooms.models import Room, Seat, Team
 
@@ -25,7 +25,8 @@ class Standing:
     def stage(self) -> str:
         progress = self.play.progress
         if progress.closed:
-            return "Case closed"
+            left = self.play.papers_left
+            return f"Release desk, {left} to go" if left else "Case closed"
         # Running both releases opens the Line-up, but the exhibits are still to be read.
         reading = progress.reproduced and not progress.attempts and self.play.unlabelled
         return "Crime scene" if reading else self.play.next_stage.label
@@ -40,14 +41,19 @@ class Standing:
         return self.misses[-1][0] if self.misses else None
 
     @property
+    def papers_missed(self) -> list[Paper]:
+        ruled = zip(self.play.case.desk, self.play.investigation.rulings, strict=False)
+        return [paper for paper, ruling in ruled if ruling != paper.answer]
+
+    @property
     def trouble(self) -> list[str]:
         """Why they may be stuck."""
         play = self.play
-        if play.progress.closed:
+        if play.progress.closed and not play.papers_left:
             return []
         signs = {
             "Idle": self.idle_minutes >= STUCK_AFTER_MINUTES,
-            "Out of Lives": play.progress.free_play,
+            "Out of Lives": play.progress.free_play and play.progress.attempts[-1].is_miss,
             "Out of hints": bool(play.hints) and play.hints_ran_out,
         }
         return [sign for sign, shown in signs.items() if shown]

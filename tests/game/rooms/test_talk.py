@@ -184,3 +184,13 @@ def test_every_case_can_be_given_as_a_talk(open_room, case):
     assert len(talk.running.talk.slides) < 70
     assert talk.running.play.case.title in guest.read("/notebook/")
     assert "What the Lab says" in talk.read("pack/")
+
+
+def test_a_room_that_undid_the_release_is_asked_only_for_a_better_change(talk):
+    guest = talk.go_to_vote().guest()
+    for suspect, charge in (("context", "remove-greeting"), ("tools", "basic-profile")):
+        decide(talk, guest, suspect, charge)
+        while not talk.running.is_voting:
+            talk.press("next")
+    assert "Now find a change that keeps this true" in talk.read("stage/")
+    assert "move-greeting" in talk.running.poll.options

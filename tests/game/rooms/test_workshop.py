@@ -163,3 +163,25 @@ def test_the_pack_is_made_from_the_case(workshop, dossier):
     wanted = ["95 to 120", notes.misconceptions[0].belief, notes.questions[0]]
     wanted += [charge.title for charge in dossier.case.charges.values()]
     assert [text for text in wanted if text not in pack] == []
+
+
+def test_the_prologue_stays_in_the_room_and_leads_back_to_it(workshop):
+    guest = workshop.guest()
+    workshop.post("facilitate/", do="announce", text="Ten minutes")
+    page = guest.read("/prologue/0/cache/?word=Please")
+    assert (page.count(f'href="{guest.link}"'), "Ten minutes" in page) == (2, True)
+
+
+def test_the_host_follows_a_team_through_the_release_desk(open_room):
+    host = open_room("workshop", "green-tick")
+    guest = host.guest().reach_lineup()
+    guest.accuse("context", "short-note")
+    guest.act("gate/", charge="short-note")
+    guest.act("desk/1/rule/", ruling="PASS")
+    [row] = host.results()
+    assert (row["stage"], row["papers_missed"]) == (
+        "Release desk, 8 to go",
+        "The release that started it",
+    )
+    assert "BLOCK. 1 of 1 missed it" in host.read("debrief/")
+    assert "8. The next morning: ROLL BACK" in host.read("pack/")
