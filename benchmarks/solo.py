@@ -59,7 +59,7 @@ class Player:
         ):
             assert len(list(socket)) > 1
 
-    def play(self, number: int) -> None:
+    def play(self, number: int, experiment: int = 0) -> None:
         self.get("home", "/")
         self.get("prologue", f"/prologue/{number % 3}/cache/?word=word{number}")
         self.get("map", f"{CASE_URL}/")
@@ -79,7 +79,11 @@ class Player:
         self.get("case closed", f"{CASE_URL}/closed/")
         self.get("report", f"{CASE_URL}/report/")
         self.get("open bench", f"{CASE_URL}/open-bench/")
-        self.post("a new 60-question trial", f"{CASE_URL}/open-bench/", **new_settings(number))
+        self.post(
+            "a new 60-question trial",
+            f"{CASE_URL}/open-bench/",
+            **new_settings(number + experiment),
+        )
 
     def chat(self, name: str, questions: list[str]) -> None:
         page = self.get("new chat", "/chat/")
