@@ -25,6 +25,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.logs
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m benchmarks.gateway
+	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.crowded
 	$(BIN)/python -m benchmarks.soak
 

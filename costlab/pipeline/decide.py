@@ -44,7 +44,12 @@ def decide(project: Project, evidence: Path, candidate: str, now: datetime) -> R
     if sound.verdict is Verdict.INVALID:
         return _invalid(sound)
     comparison = judge(project, found, found.look)
-    decision = replace(comparison.decision, checks=(*sound.checks, *comparison.decision.checks))
+    # Half a run leaves nearly everything unknown, and one line can say why.
+    is_moot = {Verdict.INCONCLUSIVE} if found.paused else set()
+    checks = (
+        c for c in comparison.decision.checks if c.status not in is_moot or c.unit is Unit.FAULTS
+    )
+    decision = replace(comparison.decision, checks=(*sound.checks, *checks))
     report, facts = comparison.report(), _facts(project, found)
     is_hollow = decision.verdict is Verdict.PASS and not decision.may_release
     return replace(
@@ -93,7 +98,10 @@ def _next(project: Project, found: Evaluation, decision: Decision) -> str | None
         )
     if can_be_extended(project, found):
         return "Run the one declared extension: costlab gate run --extend"
-    return "This candidate has no run left. Make it cheaper or steadier, or review a larger suite."
+    return (
+        "This suite cannot settle it. Add about as many new cases as it says above, in a "
+        "reviewed change."
+    )
 
 
 def _cautions(found: Evaluation) -> list[str]:
@@ -102,6 +110,19 @@ def _cautions(found: Evaluation) -> list[str]:
     ]
     causes = list(dict.fromkeys(cost.reason for cost in unknown))[:MOST_UNKNOWN_CAUSES]
     told = [f"A cost is unknown because {cause}." for cause in causes]
+    failures = {
+        a.status
+        for c in found.conversations
+        if c.repetition
+        for a in c.attempts
+        if a.failed and a.spent
+    }
+    if errors := sorted(failures - {200}):
+        told.append(
+            f"The provider failed some calls, with {', '.join(map(str, errors))}. If it "
+            "never charges for "
+            "those, list them in unbilled_statuses, which starts a new evaluation."
+        )
     if found.interruptions:
         most = show(found.unmetered, Unit.MONEY)
         told.append(

@@ -122,6 +122,8 @@ class Replay:
         if any(found.side == "baseline" for found, _ in self._failed):
             how = f"answered {self._status}" if self._status else "gave no answer"
             meaning = TURNED_AWAY.get(self._status or 0)
+            if self._status == 401 and not all(line.key for line in self._lines.values()):
+                meaning = "a url is sent no key unless key_variable names one"
             self._pause = f"the provider {how}" + (f" ({meaning})" if meaning else "")
         else:
             self._keep_the_failed()

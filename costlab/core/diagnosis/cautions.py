@@ -11,6 +11,7 @@ MOST_NAMED = 3
 
 
 def cautions(d: Diagnosis) -> Iterator[str]:
+    yield from d.summary.doubts
     for period, asked in zip(d.periods, (d.question.baseline, d.question.current), strict=True):
         if period.window != asked:
             yield f"The window {asked} runs past the log, and was cut to {period.window}."

@@ -95,9 +95,13 @@ def coverage(d: Diagnosis) -> str:
 
 def daily_factors(d: Diagnosis) -> list[tuple[str, float]]:
     """Largest first. A longer window is not more traffic, so the volume is for a day."""
+    reads = [period.tally.usage.cache_read for period in d.periods]
+    sees_no_cache = all(isinstance(read, Unknown) and not read.at_least for read in reads)
     each = [
         (d.volume.title, factor / d.length_ratio) if name in VOLUME else (LABELS[name], factor)
         for name, factor in d.factors.items()
+        # With no cache counter at all, a factor of one would say that the cache did not move.
+        if name != "cache_mix" or not sees_no_cache
     ]
     return sorted(each, key=lambda pair: -pair[1])
 

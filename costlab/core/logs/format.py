@@ -62,6 +62,8 @@ class LogFormat:
     """SQL: whether a row's input counter leaves the cache out."""
     tidy: Callable[[DuckDBPyConnection, str], list[str]] = lambda database, table: []
     """Removes from the table whatever is not a call, and returns notes."""
+    doubts: Callable[[DuckDBPyConnection, str], list[str]] = lambda database, table: []
+    """Signs in the table that it is being misread."""
     is_json: bool = False
     """Whether it is never anything else."""
     same_in_a_repeat: tuple[str, ...] = ()

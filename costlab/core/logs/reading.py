@@ -67,6 +67,11 @@ def summarise(
         notes.append("A call that is in logs of two different formats is counted in each.")
     if undated := sum(each.calls for each in slices if each.day is None):
         notes.append(f"Calls with no time, which are in no window: {undated:,}.")
+    doubts = [doubt for log in logs for doubt in log.format.doubts(database, log.table)]
     return Summary.model_construct(
-        prices=prices.version, slices=slices, days=days, notes=[*readings, *notes]
+        prices=prices.version,
+        slices=slices,
+        days=days,
+        notes=[*readings, *doubts, *notes],
+        doubts=doubts,
     )

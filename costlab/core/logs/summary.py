@@ -60,5 +60,7 @@ class Summary(Frozen):
     slices: list[Slice]
     days: dict[date, Day]
     notes: list[str]
+    doubts: list[str] = []
+    """Those of the notes that belong beside the answer."""
     read_with: list[str] = []
     """The options that a command needs to read the log in the same way."""

@@ -198,3 +198,14 @@ def test_what_cannot_be_read_gets_a_message_with_its_cause(read, content, messag
 def test_a_file_that_unpacks_past_a_limit_is_refused(read):
     with pytest.raises(InputError, match="unpacks to over 100 bytes"):
         read(SAVED["gzip"], most_unpacked_bytes=100)
+
+
+def test_an_input_that_may_hold_the_cache_is_read_by_its_name_or_else_doubted(read):
+    def log(name, inputs):
+        lines = (f"2027-01-02,m,{n},10,900\n" for n in inputs)
+        return f"timestamp,model,{name},output_tokens,cache_read_tokens\n" + "".join(lines)
+
+    named = read(log("Prompt Tokens", [1000] * 20), columns={"input_tokens": "Prompt Tokens"})
+    assert (totals(named)[1], named.doubts) == (20 * 100, [])
+    assert "charged twice" in read(log("input_tokens", [1000] * 20)).doubts[0]
+    assert read(log("input_tokens", [1000] * 20 + [50])).doubts == []

@@ -26,6 +26,8 @@ COLUMNS = {
 }
 """Each with other names that can mean nothing else."""
 NEEDED = ("timestamp", "model", "input_tokens", "output_tokens")
+WANTED = ("cache_read_tokens", "conversation_id")
+FEWEST_CACHED_CALLS = 20
 COUNTERS = {"input": "input", "write": "cache_write", "read": "cache_read", "output": "output"}
 COUNTERS |= {"write_1h": "cache_write_1h"}
 
@@ -46,13 +48,21 @@ def _own_names(table: Table, options: Options) -> dict[str, str]:
     }
     needed = {*NEEDED, *options.columns} - ({"model"} if options.model else set())
     if lacking := [field for field in COLUMNS if field in needed and not table.has(own[field])]:
+        wanted = " and ".join(field for field in WANTED if not table.has(own[field]))
         raise InputError(
             f"it has no column {', '.join(own[field] for field in lacking)}. "
-            f"It has: {table.shown_names}. Name yours, as in --column {lacking[0]}=NAME."
+            + f"A full answer also needs {wanted}. " * bool(wanted)
+            + f"It has: {table.shown_names}. Name yours, as in --column {lacking[0]}=NAME."
         )
     if len(set(own.values())) < len(own):
         raise InputError("two fields are mapped to one column.")
     return own
+
+
+def _includes_cache(options: Options) -> bool:
+    """Wherever a counter is called prompt_tokens, it holds the cached ones."""
+    letters = "".join(filter(str.isalpha, options.columns.get("input_tokens", "").lower()))
+    return options.input_includes_cache or letters == "prompttokens"
 
 
 def _select(table: Table, options: Options) -> Selection:
@@ -65,7 +75,7 @@ def _select(table: Table, options: Options) -> Selection:
         model=cell["model"],
         counters={name: cell[f"{field}_tokens"] for name, field in COUNTERS.items()},
         words={
-            "beside": str(not options.input_includes_cache),
+            "beside": str(not _includes_cache(options)),
             "has_writes": str(table.has(own["cache_write_tokens"])),
         },
         id=f"typed_key({cell['request_id']})",
@@ -89,8 +99,10 @@ def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
 
 def _input_means(options: Options) -> str:
     reading = "fresh input only (or give --input-includes-cache)"
-    if options.input_includes_cache:
-        reading = "including the cached tokens"
+    if _includes_cache(options):
+        reading = "including the cached tokens" + ", as prompt_tokens does" * (
+            not options.input_includes_cache
+        )
     return (
         f"input_tokens is read as {reading}. Writes are at the five-minute rate, "
         "except any in cache_write_1h_tokens"
@@ -105,6 +117,19 @@ def _tidy(database: DuckDBPyConnection, table: str) -> list[str]:
     return []
 
 
+def _doubts(database: DuckDBPyConnection, table: str) -> list[str]:
+    [(cached, most)] = database.execute(
+        f"SELECT count(*), max(read / greatest(input, 1)) FROM {table} WHERE beside AND read > 0"
+    ).fetchall()
+    if cached < FEWEST_CACHED_CALLS or not 0.5 < most <= 1:
+        return []
+    return [
+        "The cached tokens come close to the input and never pass it, so the input may already "
+        "hold them, as OpenAI's does. If so they are charged twice here, and these figures are "
+        "wrong: give --input-includes-cache."
+    ]
+
+
 FORMAT = LogFormat(
     "plain",
     "A plain log",
@@ -114,5 +139,6 @@ FORMAT = LogFormat(
     _input_means,
     "beside",
     _tidy,
+    doubts=_doubts,
     same_in_a_repeat=("model", "input", "conversation", "attempt"),
 )
