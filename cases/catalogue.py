@@ -47,12 +47,25 @@ def case_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
 
 
+def read_campaign(fixtures: Path) -> tuple[dict[str, Case], list[str]]:
+    """In the suggested order, and then what is wrong with any file that was left out."""
+    cases: dict[str, Case] = {}
+    problems = []
+    for path in case_files(fixtures / "cases"):
+        try:
+            case = read_case(fixtures, path)
+            if cases.setdefault(case.id, case) is not case:
+                raise InputError(f"{path.name}: id: another file has {case.id!r}.")
+        except InputError as error:
+            problems.append(str(error))
+    return dict(sorted(cases.items(), key=lambda pair: pair[1].number or 0)), problems
+
+
 def load_cases(fixtures: Path) -> dict[str, Case]:
-    cases = [read_case(fixtures, path) for path in case_files(fixtures / "cases")]
-    by_id = {case.id: case for case in sorted(cases, key=lambda case: (case.number or 0, case.id))}
-    if len(by_id) < len(cases):
-        raise InputError("Two case files have the same id.")
-    return by_id
+    cases, problems = read_campaign(fixtures)
+    if problems:
+        raise InputError(problems[0])
+    return cases
 
 
 def guest_folder() -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from cases.catalogue import case_files, check_guest_id, read_case
+from cases.catalogue import case_files, check_guest_id, read_campaign, read_case
 from costlab.core.schema import InputError, place_of
 from costlab.paths import fixtures_dir
 from game.backroom import Backroom
@@ -29,19 +29,14 @@ class Shelf:
 
 @reloading
 def campaign(fixtures: Path) -> Shelf:
-    found, world = Shelf(), current_world()
-    editions: list[Edition] = []
-    for path in case_files(fixtures / "cases"):
+    cases, problems = read_campaign(fixtures)
+    found, world = Shelf(problems=problems), current_world()
+    for name, case in cases.items():
         try:
-            case = read_case(fixtures, path)
-            with place_of(path.name):
-                if any(case.id == edition.case.id for edition in editions):
-                    raise InputError(f"id: another file has {case.id!r}.")
-                editions.append(open_edition(case, world))
+            with place_of(f"{name}.toml"):
+                found.editions[name] = open_edition(case, world)
         except InputError as error:
             found.problems.append(str(error))
-    for edition in sorted(editions, key=lambda edition: edition.case.number or 0):
-        found.editions[edition.case.id] = edition
     return found
 
 

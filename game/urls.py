@@ -15,7 +15,8 @@ from game.views import (
     resume,
     verdict,
 )
-from game.workbench import bill, calculators, receipt
+from game.workbench import bill, receipt
+from game.workbench.calculators.view import calculator
 
 case_patterns = [
     path("", home.case_map, name="map"),
@@ -55,7 +56,7 @@ urlpatterns = [
     path("notebook/download/", board.notebook, {"download": True}, name="notebook-download"),
     path("lab/", open_lab.open_lab, name="open-lab"),
     path("receipt/", receipt.receipt, name="receipt"),
-    path("calculators/<slug:name>/", calculators.calculator, name="calculator"),
+    path("calculators/<slug:name>/", calculator, name="calculator"),
     path("bill/", bill.bill, name="bill"),
     path("bill/upload/", bill.upload, name="upload-log"),
     path("bill/sample/", bill.sample, name="sample-log"),

@@ -137,7 +137,7 @@ def test_the_breaker_first_leaves_the_bill_over_three_times_after_two_days(dossi
     own, best = in_order(dossier, dossier.case.variants["all-four"]), by_priority(dossier)
     assert own.steps[0].fix.id == "breaker"
     assert own.bill_on(2) == pytest.approx(3.1, abs=0.15)
-    assert (best.below_on(3), best.steps[-1].bill) == (0.5, 1)
+    assert (best.bill_on(0.5) < 3 < best.bill_on(0.4), best.steps[-1].bill) == (True, 1)
 
 
 def test_a_suspect_who_is_guilty_twice_is_wanted_until_both_are_found(dossiers):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from game.workbench.calculators import CALCULATORS
+from game.workbench.calculators.view import CALCULATORS
 from tests.people import Person
 from tests.provider import PRICES
 from tests.services import eventually

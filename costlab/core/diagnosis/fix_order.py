@@ -48,9 +48,6 @@ class Schedule:
         done = [s.bill for s in self.steps if s.done_on is not None and s.done_on <= day]
         return done[-1] if done else self.start
 
-    def below_on(self, limit: float) -> float | None:
-        return next((step.done_on for step in self.steps if step.bill < limit), None)
-
 
 def best_order(fixes: Sequence[Fix]) -> list[Fix]:
     """Those with no estimate come last, the largest first."""

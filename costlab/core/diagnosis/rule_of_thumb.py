@@ -1,8 +1,6 @@
 """The four factors that can be worked out on a napkin. Their product is only roughly the ratio."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from math import prod
 
 USUAL_READ = 0.1
 LABELS = {
@@ -45,8 +43,3 @@ def cached_cost(hits: float, cacheable: float, read: float, write: float) -> flo
 
 def blended_price(top_share: float, top_multiple: float) -> float:
     return 1 + top_share * (top_multiple - 1)
-
-
-def running_products(factors: Iterable[float]) -> list[float]:
-    factors = list(factors)
-    return [prod(factors[: count + 1]) for count in range(len(factors))]

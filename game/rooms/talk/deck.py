@@ -69,8 +69,8 @@ class Slide(NamedTuple):
 
     @property
     def label(self) -> str:
-        about = self.name.title() if self.kind in (Kind.WITNESS, Kind.EXHIBIT, Kind.FINDING) else ""
-        return ": ".join(filter(None, [about, self.kind])).capitalize()
+        about = self.name.title() if self.kind in (Kind.EXHIBIT, Kind.FINDING) else ""
+        return f"{about}'s {self.kind}" if about else f"the {self.kind}"
 
     @property
     def section(self) -> tuple[object, ...]:

@@ -16,7 +16,6 @@ from costlab.core.diagnosis.rule_of_thumb import (
     blended_price,
     cached_cost,
     four_factors,
-    running_products,
 )
 
 COUNTS = ("conversations", "attempts_per_conversation", "calls_per_attempt")
@@ -145,7 +144,8 @@ def test_worked_fix_orders_and_money(numbers):
     given, simple = numbers["bill.priority"]
     expected = {name.removeprefix("bill."): row[1] for name, row in numbers.items()}
     fixes = [Fix("", "", *pair) for pair in zip(given["factors"], given["days"], strict=True)]
-    running = running_products(given["factors"])
+    undone = schedule([Fix("", "", 1 / factor, 1) for factor in given["factors"]], 1)
+    running = [step.bill for step in undone.steps]
     assert [fix.simple_priority for fix in fixes] == near(simple)
     assert [fix.priority for fix in fixes] == near(expected["priority_optimal"])
     assert (running, running[-1]) == (

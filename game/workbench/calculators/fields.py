@@ -1,8 +1,16 @@
-"""A calculator's inputs."""
+"""What the calculators share."""
 
 from typing import Any
 
 from django import forms
+
+from costlab.core.units import Unit, show
+
+Values = dict[str, Any]
+
+
+def money(amount: float | None) -> str:
+    return show(amount, Unit.MONEY)
 
 
 def number(label: str, usual: float | None, least: float, most: float) -> forms.Field:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
 
 from django import forms
 
@@ -15,7 +14,7 @@ from costlab.core.gate.decision import Verdict, holds
 from costlab.core.gate.playground import Truth, cost_check, evaluate
 from costlab.core.gate.production import ProductionPolicy
 from costlab.core.unknown import exact
-from game.workbench.fields import number, whole
+from game.workbench.calculators.fields import Values, number, whole
 
 SIZES = (30, 100, 300, 1000)
 REPEATS = 20
@@ -43,7 +42,7 @@ def fields() -> dict[str, dict[str, forms.Field]]:
     }
 
 
-def work_out(v: dict[str, Any]) -> Iterator[Part]:
+def work_out(v: Values) -> Iterator[Part]:
     limit, review, floor, drop = (
         Decimal(f"{v[name]:g}") for name in ("limit", "review", "floor", "most_drop")
     )
