@@ -1,3 +1,4 @@
+import logging
 from typing import Any
 
 import dj_database_url
@@ -123,10 +124,24 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+
+def _without_a_traceback_for_refusals(record: logging.LogRecord) -> bool:
+    """A wrong Host header, or too many fields, is a visitor's mistake and not ours."""
+    if record.name.startswith("django.security."):
+        record.exc_info = None
+    return True
+
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "level": "ERROR",
+            "filters": [_without_a_traceback_for_refusals],
+        }
+    },
     "root": {"handlers": ["console"]},
 }
 

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from costlab.cli.child import serving
+from tests.people import Person, host_of
 from tests.support import CASE, CASE_URL, costlab, hidden
 
 SCENE = f"/journey/case/{CASE}/scene/0/"
@@ -63,6 +64,13 @@ def test_a_first_start_makes_a_private_secret_and_a_restart_keeps_progress(tmp_p
         assert frames(second, client)
     assert len(before) >= 50
     assert secret.read_text() == before
+
+
+def test_the_hosted_set_up_passes_djangos_deployment_checks(tmp_path):
+    hosted = {"COSTLAB_DATA_DIR": str(tmp_path), "COSTLAB_PUBLIC_URL": "https://lab.example.org"}
+    words = ["manage", "check", "--deploy", "--fail-level", "WARNING"]
+    done = costlab(*words, DJANGO_SETTINGS_MODULE="costlab.site.settings", **hosted)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_port_in_use_gets_a_plain_message(server, tmp_path):
@@ -125,3 +133,15 @@ def test_a_socket_is_refused_to_another_site_or_visitor_and_at_a_wrong_address(s
         ]:
             with pytest.raises(InvalidStatus, match="403"):
                 frames(server, client, path, origin)
+
+
+@pytest.mark.parametrize("message", ["{", b"\0\xff"])
+def test_a_phone_that_talks_on_its_socket_is_hung_up_on(server, message):
+    room = host_of(server).post("/host/", format="talk", case=CASE).url.path
+    token = Person(server.url).join(room).client.cookies["costlab_visitor"]
+    address = f"ws://127.0.0.1:{server.port}/live/{room.split('/')[-2]}/player/"
+    cookie = {"Cookie": f"costlab_visitor={token}"}
+    with connect(address, origin=server.url, additional_headers=cookie, proxy=None) as socket:
+        socket.send(message)
+        with pytest.raises(ConnectionClosedError, match="4008"):
+            list(socket)

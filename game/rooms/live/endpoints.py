@@ -16,6 +16,8 @@ from game.rooms.live import hub, relay, screens
 from game.rooms.live.frames import Audience
 
 WAIT_SECONDS = 20
+TALKED_BACK = 4008
+"""Daphne lets an application close a socket only with 1000, or a code from 3000 up."""
 HEADERS = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
 
 _admit = DatabaseSyncToAsync(
@@ -42,7 +44,7 @@ async def socket(scope: Message, receive: Receive, send: Send) -> None:
         await feed.catch_up(audience, watcher, version)
         # Actions are POSTs, so the only thing that a browser has to say is goodbye.
         if (await receive())["type"] != "websocket.disconnect":
-            await send({"type": "websocket.close", "code": 1008})
+            await send({"type": "websocket.close", "code": TALKED_BACK})
 
 
 async def wait(scope: Message, receive: Receive, send: Send) -> None:

@@ -69,6 +69,8 @@ class Slide(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.kind is Kind.WITNESS:
+            return f"{self.name.title()} takes the stand"
         about = self.name.title() if self.kind in (Kind.EXHIBIT, Kind.FINDING) else ""
         return f"{about}'s {self.kind}" if about else f"the {self.kind}"
 
