@@ -1,9 +1,9 @@
 """The cases that both releases are given, and the checks that score an answer."""
 
 import re
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, StringConstraints, field_validator, model_validator
 
 from costlab.core.responses.documents import documents
 from costlab.core.schema import Frozen, InputError, compact, place_of, validate
@@ -17,7 +17,7 @@ LARGEST_BYTES = 200_000_000
 class Case(Frozen):
     id: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     input: JsonValue
-    slice: str = Field("", max_length=100)
+    slice: Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)] = ""
     contains: tuple[str, ...] = ()
     matches: tuple[re.Pattern[str], ...] = ()
     excludes: tuple[str, ...] = ()
