@@ -105,7 +105,27 @@ JAEGER["tags"] = [
     {"key": a["key"], "value": next(iter(a["value"].values()))}
     for a in span("a", input=100, **CALL)["attributes"]
 ]
+
+
+def printed(name, parent=None, status="UNSET", **given):
+    """A span as the Python SDK's console exporter writes it."""
+    pairs = span(name, **given)["attributes"]
+    return {
+        "context": {"trace_id": "0x1", "span_id": name, "trace_state": "[]"},
+        "parent_id": parent,
+        "start_time": AT,
+        "end_time": AT,
+        "status": {"status_code": status},
+        "attributes": {"tags": ["a"], **{a["key"]: next(iter(a["value"].values())) for a in pairs}},
+    }
+
+
 LOGS = {
+    "the console's parent span": (
+        [printed("b", "a", input=100, **CALL), printed("a", input=100, **CALL)],
+        (1, 100, 0, 0, 0, Decimal("0.0003")),
+    ),
+    "the console's failed span": ([printed("a", status="ERROR", model="m")], (1, *[">=0"] * 5)),
     "a parent span is not another call": (
         [
             trace(span("a", input=300, **CALL), span("x", "a")),
@@ -288,3 +308,18 @@ def test_the_receipt_command_reads_logs_and_responses_in_order(tmp_path):
     receipt = json.loads(costlab("receipt", tmp_path, "--json").stdout)
     assert [call["output"] for call in receipt["calls"]] == [7, 3, 5, 1]
     assert (receipt["totals"]["calls"], receipt["totals"]["output"]) == (4, 16)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda record: f"2027-01-02T10:00:00.000Z {record}",
+        lambda record: json.dumps({"events": [{"message": record}]}, indent=2),
+        lambda record: json.dumps([{"@timestamp": AT, "@message": json.loads(record)}]),
+        lambda record: f"@timestamp,@message\n{AT},{json.dumps(record)}",
+    ],
+)
+def test_a_cloudwatch_export_is_named_as_the_cause(tmp_path, wrap):
+    record = json.dumps({"schemaType": "ModelInvocationLog", **invocation(DETAILS)})
+    (path := tmp_path / "export.txt").write_text(wrap(record))
+    assert "CloudWatch has wrapped" in costlab("diagnose", path).stderr

@@ -1,11 +1,11 @@
-"""OpenTelemetry spans with GenAI or OpenInference attributes, from OTLP, Tempo or Jaeger."""
+"""OpenTelemetry spans with GenAI or OpenInference attributes, in any of four envelopes."""
 
 from collections.abc import Mapping
 
 from duckdb import DuckDBPyConnection
 
 from costlab.core.logs import sql
-from costlab.core.logs.format import LogFormat, Options, Selection, remove, split
+from costlab.core.logs.format import LogFormat, Options, Selection, milliseconds, remove, split
 from costlab.core.logs.tables import TEXT, JsonTable, Table
 from costlab.core.pricing import Work
 from costlab.core.responses import converse
@@ -44,10 +44,26 @@ JAEGER_SPAN = sql.struct(
     dict.fromkeys(["traceID", "spanID", "startTime", "duration"], TEXT)
     | {"references": "STRUCT(spanID VARCHAR)[]", "tags": "STRUCT(key VARCHAR, value VARCHAR)[]"}
 )
+CONSOLE_SPAN = dict.fromkeys(["parent_id", "start_time", "end_time"], TEXT) | {
+    "context": "STRUCT(trace_id VARCHAR, span_id VARCHAR)",
+    "status": "STRUCT(status_code VARCHAR)",
+    "attributes": "MAP(VARCHAR, VARCHAR)",
+}
+
+
+def _from_the_console(table: Table) -> bool:
+    return table.has("context", "span_id", "trace_state", "parent_id", "attributes")
 
 
 def _spans(table: JsonTable) -> str:
     """Any envelope, as rows of one shape."""
+    if _from_the_console(table):
+        return f"""
+            SELECT context.trace_id AS trace, context.span_id AS span, parent_id AS parent,
+                start_time AS start, {milliseconds("start_time", "end_time")} AS ms,
+                status.status_code = 'ERROR' AS failed,
+                map_keys(attributes) AS keys, map_values(attributes) AS "values"
+            FROM {table.read(CONSOLE_SPAN)}"""
     if table.has("operationName"):
         traces = table.read({"data": f"STRUCT(spans {JAEGER_SPAN}[])[]"}, whole=True)
         return f"""
@@ -166,6 +182,7 @@ def _recognises(table: Table, options: Options) -> bool:
         table.is_list("resourceSpans")
         or table.is_list("batches")
         or table.has("operationName", "spans")
+        or _from_the_console(table)
     )
 
 
