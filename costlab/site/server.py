@@ -74,6 +74,8 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
     # What is loaded by now lives for ever, so the garbage collector need not keep visiting it.
     gc.collect()
     gc.freeze()
+    # At a command's threshold, closed connections pile up for minutes and each pass is a stall.
+    gc.set_threshold(5_000)
     housekeeping.start()
     server.run()
     if server.failure:

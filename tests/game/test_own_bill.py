@@ -100,7 +100,7 @@ def test_an_oversized_upload_is_refused_before_its_body_is_sent(live_server_and_
         ("bill/?invoice=6.1", "Something structural"),
         ("resolved/?follow_up=2", "$80,800.00"),
         ("resolved/?b_resolved=0", "nothing resolved"),
-        ("resolved/?volume=lots", "Enter a whole number"),
+        ("resolved/?volume=lots", "give a whole number from"),
     ],
 )
 def test_a_calculator_lives_in_its_link(client, link, told):
