@@ -9,6 +9,8 @@ from daphne.http_protocol import WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 
+from costlab.site.static_cache import kept_response
+
 MOST_UNSENT_BYTES = 500_000
 MOST_UPLOADING_BYTES = 120_000_000
 LINGER_SECONDS = 1
@@ -36,7 +38,19 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
             super().handleContentChunk(data)
 
     def process(self) -> Any:
-        return None if self.refused else super().process()
+        if self.refused:
+            return None
+        response = self._kept_response()
+        if response is None:
+            return super().process()
+        _write_now(self.transport, response)
+        self.startedWriting = 1
+        return self.finish()
+
+    def _kept_response(self) -> bytes | None:
+        if self.method != b"GET" or self.getHeader(b"range"):
+            return None
+        return kept_response(self.path, self.getHeader(b"accept-encoding") or b"")
 
     def _check(self, size: int) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
@@ -68,15 +82,21 @@ class EagerSocket(WebSocketProtocol):  # type: ignore[misc]
     def serverSend(self, content: str | bytes, binary: bool = False) -> None:
         if self.state != self.STATE_OPEN:
             return
-        transport, frame = self.transport, _framed(content)
-        unsent = len(transport.dataBuffer) + transport._tempDataLen
-        if unsent > MOST_UNSENT_BYTES:
+        if _unsent(self.transport) > MOST_UNSENT_BYTES:
             # It has stopped reading. If it comes back, it needs only the latest frame.
             self.dropConnection(abort=True)
             return
-        sent = 0 if unsent else transport.writeSomeData(frame)
-        # Twisted queues what is left, and deals with a connection that has failed.
-        transport.write(frame[sent:] if isinstance(sent, int) else frame)
+        _write_now(self.transport, _framed(content))
+
+
+def _unsent(transport: Any) -> int:
+    return int(len(transport.dataBuffer) + transport._tempDataLen)
+
+
+def _write_now(transport: Any, data: bytes) -> None:
+    sent = 0 if _unsent(transport) else transport.writeSomeData(data)
+    # Twisted queues what is left, and deals with a connection that has failed.
+    transport.write(data[sent:] if isinstance(sent, int) else data)
 
 
 @lru_cache(maxsize=16)

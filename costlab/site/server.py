@@ -18,6 +18,8 @@ from costlab.site.database import migrated
 EVERY_INTERFACE = "0.0.0.0"
 LISTEN_BACKLOG = 4096
 IDLE_SECONDS = 20
+HANDSHAKE_SECONDS = 30
+"""A whole hall connects at once, and some of it over a poor signal."""
 
 
 class LabServer(Server):  # type: ignore[misc]
@@ -26,7 +28,11 @@ class LabServer(Server):  # type: ignore[misc]
     def listen_success(self, port: Any) -> None:
         super().listen_success(port)
         self.ws_factory.protocol = EagerSocket
+        # The default resets a closing socket within a second, and its unsent frames are lost.
+        self.ws_factory.closeHandshakeTimeout = HANDSHAKE_SECONDS
         self.http_factory.timeOut = IDLE_SECONDS
+        # Twisted would write an access log for Daphne to throw away.
+        self.http_factory.log = lambda request: None
         build = self.http_factory.buildProtocol
 
         def build_bounded(address: Any) -> Any:
@@ -67,9 +73,8 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
         endpoints=[f"tcp:port={port}:interface={interface}:backlog={LISTEN_BACKLOG}"],
         signal_handlers=signal_handlers,
         ready_callable=announce,
-        # A whole hall connects at once, and some of it over a poor signal.
-        websocket_handshake_timeout=30,
-        websocket_connect_timeout=30,
+        websocket_handshake_timeout=HANDSHAKE_SECONDS,
+        websocket_connect_timeout=HANDSHAKE_SECONDS,
     )
     # What is loaded by now lives for ever, so the garbage collector need not keep visiting it.
     gc.collect()

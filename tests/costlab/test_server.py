@@ -4,11 +4,15 @@ import json
 import re
 import stat
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from socket import create_connection
 
 import httpx
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
+from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
 
 from costlab.cli.child import serving
@@ -145,3 +149,45 @@ def test_a_phone_that_talks_on_its_socket_is_hung_up_on(server, message):
         socket.send(message)
         with pytest.raises(ConnectionClosedError, match="4008"):
             list(socket)
+
+
+@contextmanager
+def bare_connection(server, *requests):
+    with create_connection(("127.0.0.1", int(server.port)), timeout=10) as connection:
+        connection.sendall("".join(f"{request}\r\n\r\n" for request in requests).encode())
+        yield connection
+
+
+def test_a_replay_waits_for_a_slow_phone_to_answer_its_goodbye(server, player):
+    handshake = [
+        f"GET {SCENE} HTTP/1.1",
+        f"Host: 127.0.0.1:{server.port}",
+        f"Origin: {server.url}",
+        f"Cookie: costlab_visitor={player.cookies['costlab_visitor']}",
+        *("Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"),
+        f"Sec-WebSocket-Key: {'A' * 22}==",
+    ]
+    goodbye, received = Frame(Opcode.CLOSE, b"\x03\xe8"), b""
+    with bare_connection(server, "\r\n".join(handshake)) as phone:
+        time.sleep(2)
+        while not received.endswith(goodbye.serialize(mask=False)):
+            received += phone.recv(100_000) or pytest.fail("The server hung up.")
+        phone.sendall(goodbye.serialize(mask=True))
+    assert received.count(b'{"step"') == len(frames(server, player))
+
+
+def test_a_static_file_is_the_same_when_it_comes_from_memory(tmp_path):
+    with serving(tmp_path) as server, browser(server) as client:
+        for path in ("/static/site.css", "/static/site/icon.svg"):
+            for encoding in ("gzip", "identity"):
+                first, again = (
+                    client.get(path, headers={"Accept-Encoding": encoding}) for _ in "12"
+                )
+                assert again.content == first.content
+                for name in ("Content-Type", "Content-Encoding", "Cache-Control", "Vary"):
+                    assert again.headers.get(name) == first.headers.get(name)
+        assert client.get(path, headers={"Range": "bytes=0-3"}).content == b"<svg"
+        assert client.head(path).content == b""
+        asked = f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1"
+        with bare_connection(server, *[asked] * 299, f"GET {path} HTTP/1.0") as connection:
+            assert connection.makefile("rb").read().count(first.content) == 300
