@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from benchmarks import rooms, solo
 from costlab.cli.child import Server, serving
@@ -44,7 +44,8 @@ if __name__ == "__main__":
         jobs = [pool.submit(job, server, time.monotonic() + MINUTES * 60) for job in (talks, games)]
         print("| Minute | MB |\n|---|---|")
         for minute in range(0, MINUTES + 1, EVERY):
-            time.sleep(EVERY * 60 * bool(minute))
+            for ended in wait(jobs, EVERY * 60 * bool(minute), "FIRST_EXCEPTION").done:
+                ended.result()  # With half the load gone, the later figures would mean nothing.
             rooms.row(str(minute), solo.megabytes(server))
         rooms.row(f"Talks of {PLAYERS}, and errors or lost votes", jobs[0].result())
         rooms.row("Games played alone", jobs[1].result())

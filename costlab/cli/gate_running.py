@@ -21,8 +21,9 @@ from costlab.core.schema import InputError
 from costlab.core.units import Unit, for_json, show
 from costlab.pipeline import static as contracts
 from costlab.pipeline.bench import Bench, Isolation
+from costlab.pipeline.evaluator import Outcome
 from costlab.pipeline.project import open_project, output_folder
-from costlab.pipeline.run import Evaluator, Outcome
+from costlab.pipeline.run import evaluate
 from costlab.pipeline.signing import Signer
 
 Result = TypeVar("Result")
@@ -79,14 +80,11 @@ def run(folder: Path, as_json: bool, **given: Any) -> None:
     signer, log = Signer.find(project.key_file), project.key_file.with_name("errors.log")
     candidate = options.the_candidate(project, given["candidate"], given["candidate_root"])
     options.cleared(evidence, log)
+    bench = Bench(project, Isolation(given["sandbox"], given["listen"]))
+    history = given["history"] or project.key_file.with_name("history")
+    wanted = {"key": given["key"], "extend": given["extend"]}
     with _Progress() as progress:
-        evaluator = Evaluator(
-            Bench(project, Isolation(given["sandbox"], given["listen"])), signer, progress.add
-        )
-        history = given["history"] or project.key_file.with_name("history")
-        outcome = _to_the_end(
-            evaluator.evaluate(candidate, history, given["key"], extend=given["extend"])
-        )
+        outcome = _to_the_end(evaluate(bench, signer, candidate, history, progress.add, **wanted))
     write(evidence, signer.seal(outcome.evaluation).decode())
     if progress.troubles:
         write(log, "\n\n".join(progress.troubles))

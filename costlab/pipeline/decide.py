@@ -14,7 +14,7 @@ from costlab.core.schema import InputError
 from costlab.core.units import Unit, for_json, show
 from costlab.core.unknown import Unknown
 from costlab.pipeline import validation
-from costlab.pipeline.judging import RENEWAL, can_be_extended, judge
+from costlab.pipeline.judging import RENEWAL, judge
 from costlab.pipeline.project import REGISTRY, Project
 from costlab.pipeline.settings import Waiver
 
@@ -96,7 +96,7 @@ def _next(project: Project, found: Evaluation, decision: Decision) -> str | None
             "More cases cannot settle an unknown, so mend its cause. This evaluation is "
             f"over. {RENEWAL}"
         )
-    if can_be_extended(project, found):
+    if found.look < project.looks:
         return "Run the one declared extension: costlab gate run --extend"
     return (
         "This suite cannot settle it. Add about as many new cases as it says above, in a "

@@ -39,6 +39,8 @@ class LogFile:
 
     @cached_property
     def head(self) -> str:
+        if self.is_parquet:
+            return ""
         if self._magic.startswith(b"PK\x03"):
             raise InputError("it is a workbook or a zip file. Save it as CSV, or unpack it.")
         with self._reading(), self.open() as file:

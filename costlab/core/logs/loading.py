@@ -59,6 +59,8 @@ def open_database(threads: int | None = None) -> Iterator[DuckDBPyConnection]:
 def recognise(file: LogFile, database: DuckDBPyConnection, options: Options) -> Source | None:
     with explained([file]), place_of(file.path.name):
         file.check_growth(options.most_unpacked_bytes)
+        for each in LOG_FORMATS.values():
+            each.refuse_near_miss(file.head)
         table = open_table(file, database)
         if table is None:
             return None

@@ -22,7 +22,6 @@ MOST_TITLE_LINES = 50
 LARGEST_RECORD_BYTES = 16_000_000
 LARGEST_DOCUMENT_BYTES = 1_000_000_000
 JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
-CLOUDWATCH = re.compile(r'\d{4}-\S+Z \{|[\s\[{"]*(@timestamp|@message|events")')
 HEADER_WORDS = ["token", "model", "time", "date", "conversation", "usage", "input", "output"]
 HEADER_WORDS += ["case", "cost", "resolved"]
 
@@ -218,12 +217,6 @@ def open_table(file: LogFile, database: DuckDBPyConnection) -> Table | None:
         return ParquetTable(file, database)
     if not file.head.strip("[] \t\r\n"):
         return None
-    if CLOUDWATCH.match(file.head) and "ModelInvocationLog" in file.head:
-        raise InputError(
-            "CloudWatch has wrapped each of Bedrock's records. Keep only the messages, one to a "
-            "line, as `jq -r '.events[].message'` does for the AWS CLI's output, or `cut -d' ' "
-            "-f2-` for an export to S3."
-        )
     is_json = re.match(r'\s*(\[\s*)?\{|.*?^\{"', file.head[:2000], re.DOTALL | re.MULTILINE)
     return JsonTable(file) if is_json else CsvTable(file)
 
