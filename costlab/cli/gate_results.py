@@ -10,7 +10,7 @@ from costlab.cli.log_options import Decorator, saved, together
 from costlab.cli.output import json_option, print_json, print_sections
 from costlab.cli.report_files import STANDARD_OUTPUT, check_outputs, output_file, write
 from costlab.core.gate.canary import Canary
-from costlab.core.gate.comparison import Comparison
+from costlab.core.gate.comparison import of_own_results
 from costlab.core.gate.decision import Verdict
 from costlab.core.gate.production import ProductionPolicy
 from costlab.core.gate.report import Report
@@ -44,7 +44,7 @@ def compare(files: list[Path], policy: str, as_json: bool, **outputs: Path | Non
     limits = load(TeachingPolicy, teaching) if policy == "teaching" else _production(policy)
     with open_database(threads=1) as database:
         baseline, candidate = (read_results(database, path) for path in files)
-    report = Comparison(baseline, candidate, limits.compare(baseline, candidate)).report()
+    report = of_own_results(baseline, candidate, limits.compare(baseline, candidate)).report()
     _deliver(report, outputs, as_json=as_json)
     sys.exit(0 if report.decision.verdict is Verdict.PASS else 1)
 

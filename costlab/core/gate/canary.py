@@ -11,18 +11,18 @@ import numpy as np
 
 from costlab.core.document import Section
 from costlab.core.gate import proportions
-from costlab.core.gate.comparison import Comparison, side_json
+from costlab.core.gate.comparison import Comparison, side_json, surplus_zeros
 from costlab.core.gate.decision import Check, Decision, Verdict, check_faults, check_limit
 from costlab.core.gate.estimates import FEWEST_TO_RESAMPLE, Estimate, Estimator, narrowing
 from costlab.core.gate.limits import check_enough
 from costlab.core.gate.outcomes import Outcomes
 from costlab.core.gate.production import Limits, ProductionPolicy
 from costlab.core.gate.report import Report, printable
-from costlab.core.units import Unit, show
+from costlab.core.units import Unit
 from costlab.core.unknown import Unknown, exact, known_part, ratio
 
+NAMES = ("Control", "Canary")
 MOST_RESAMPLES = 1999
-ZEROS_BY_CHANCE = 0.01
 FEWEST_IN_A_SEGMENT = 30
 MAJOR_SHARE = Fraction(1, 20)
 """Of the control's traffic. The canary must have served every segment as large as this."""
@@ -156,9 +156,9 @@ class Canary:
         yield check_faults(
             "segments", "Both served every large segment", unmatched, Verdict.INCONCLUSIVE
         )
-        yield check_faults(
-            "logs", "The logs look whole", _doubts(control, canary), Verdict.INCONCLUSIVE
-        )
+        doubts = surplus_zeros(control, canary, NAMES)
+        doubts += ["The two logs are the same."] * (control == canary)
+        yield check_faults("logs", "The logs look whole", doubts, Verdict.INCONCLUSIVE)
         yield from policy.check_whole(by, control, canary)
         for name, limits in policy.slices.items():
             old, new = control.in_slice(name), canary.in_slice(name)
@@ -187,7 +187,7 @@ class Canary:
 
     def report(self) -> Report:
         action, decision = self.decide()
-        comparison = Comparison(self.control, self.canary, decision, ("Control", "Canary"))
+        comparison = Comparison(self.control, self.canary, decision, NAMES)
         meaning, advice = WORDS[action]
         fields: dict[str, Any] = {"action": action.name.lower()}
         fields |= {"control": side_json(self.control), "canary": side_json(self.canary)}
@@ -201,18 +201,6 @@ class Canary:
             [Section("totals", "The totals", list(comparison.totals()))],
             fields,
         )
-
-
-def _doubts(control: Outcomes, canary: Outcomes) -> list[str]:
-    """A meter that fails often writes a zero."""
-    old, new = (sum(run.cost == 0 for run in side.runs) / side.cases for side in (control, canary))
-    zeros = (
-        f"{show(new, Unit.SHARE)} of the canary's costs are zero, and {show(old, Unit.SHARE)} "
-        "of the control's."
-    )
-    return [zeros] * (new > 2 * old + ZEROS_BY_CHANCE) + ["The two logs are the same."] * (
-        control == canary
-    )
 
 
 def _enough(control: Outcomes, canary: Outcomes, least: int) -> Check:

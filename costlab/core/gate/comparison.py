@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
 from typing import Any
 
 from costlab.core.document import Note, Part, Section, Table
-from costlab.core.gate.decision import Decision, Verdict
+from costlab.core.gate.decision import Decision, Verdict, check_faults
 from costlab.core.gate.outcomes import Outcomes
 from costlab.core.gate.report import Report, printable
 from costlab.core.units import Unit, for_json, show
@@ -17,6 +17,8 @@ from costlab.core.unknown import increase, known_part
 UNSIGNED = (
     "This is an analysis of unsigned results. Whatever its verdict, it authorises no release."
 )
+NAMES = ("Baseline", "Candidate")
+ZEROS_BY_CHANCE = 0.01
 MOST_MOVED = 5
 MOST_SLICES = 12
 CASES_FOR_TAILS = 1000
@@ -43,7 +45,7 @@ class Comparison:
     baseline: Outcomes
     candidate: Outcomes
     decision: Decision
-    names: tuple[str, str] = ("Baseline", "Candidate")
+    names: tuple[str, str] = NAMES
 
     @property
     def sides(self) -> tuple[Outcomes, Outcomes]:
@@ -132,6 +134,26 @@ class Comparison:
             show(side.resolution_rate, Unit.SHARE) for side in (old, new)
         )
         return [f"{printable(new.runs[0].slice)} ({new.cases:,})", rise, resolved]
+
+
+def of_own_results(baseline: Outcomes, candidate: Outcomes, decision: Decision) -> Comparison:
+    """Of costs that we did not meter ourselves, where a zero may stand for an unknown."""
+    if zeros := surplus_zeros(baseline, candidate, NAMES):
+        check = check_faults("zero_costs", "The costs look whole", zeros, Verdict.INCONCLUSIVE)
+        decision = replace(decision, checks=(*decision.checks, check))
+    return Comparison(baseline, candidate, decision)
+
+
+def surplus_zeros(before: Outcomes, after: Outcomes, names: tuple[str, str]) -> list[str]:
+    """A meter that fails, or has no price for a new model, often writes a zero."""
+    old, new = (sum(r.cost == 0 for r in side.runs) / len(side.runs) for side in (before, after))
+    if new <= 2 * old + ZEROS_BY_CHANCE:
+        return []
+    return [
+        f"{show(new, Unit.SHARE)} of the {names[1].lower()}'s costs are zero, and "
+        f"{show(old, Unit.SHARE)} of the {names[0].lower()}'s. Look for a missing price. If they "
+        "really were free, write them as 0.000000001."
+    ]
 
 
 def _outcome(case: Outcomes) -> str:
