@@ -25,7 +25,7 @@ from game.play import Play
 from shopbot import pictures
 from shopbot.engine.release import SETTINGS
 from shopbot.engine.runs import Run
-from shopbot.journey.steps import steps_of
+from shopbot.journey.lanes import abreast
 
 Context = dict[str, Any]
 OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
@@ -100,7 +100,7 @@ def picture(edition: Edition, *, closed: bool) -> Context:
 @lru_cache(maxsize=128)
 def exhibits(edition: Edition, layer: str, chat: int) -> Context:
     suspect = edition.case.suspect(layer)
-    steps = steps_of(scene_traces(edition.dossier, chat)["After"])
+    steps = [after for _, after in abreast(scene_traces(edition.dossier, chat).values())]
     return {
         "step": next((number for number, step in enumerate(steps) if step.layer == layer), 0),
         "layer": layer,

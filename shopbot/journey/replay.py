@@ -14,7 +14,8 @@ from costlab.core.side_by_side import side_by_side
 from costlab.core.trace import Trace
 from costlab.core.unknown import known_part
 from shopbot.engine.release import LAYERS
-from shopbot.journey.steps import Step, steps_of
+from shopbot.journey.lanes import abreast
+from shopbot.journey.steps import Step
 from shopbot.visitors import find_visitor
 
 
@@ -35,6 +36,13 @@ class Replay:
     aside: str = field(default="", compare=False)
     """Safe HTML for the foot of the page, from whoever lent the run."""
 
+    @property
+    def rows(self) -> list[list[tuple[str, Step]]]:
+        """For each frame, every lane's label and step."""
+        labels = [lane.label for lane in self.lanes]
+        rows = abreast(lane.trace for lane in self.lanes)
+        return [list(zip(labels, row, strict=True)) for row in rows]
+
 
 def find_replay(cookies: Mapping[str, str], kind: str, reference: str) -> Replay | None:
     """The replay, if the visitor with these cookies may see it."""
@@ -47,12 +55,9 @@ def find_replay(cookies: Mapping[str, str], kind: str, reference: str) -> Replay
 
 @lru_cache(maxsize=32)
 def frames_of(replay: Replay) -> list[str]:
-    lanes = [(lane.label, steps_of(lane.trace)) for lane in replay.lanes]
     scale = max(known_part(lane.trace.total) for lane in replay.lanes)
     frames: list[str] = []
-    for number in range(max(len(steps) for _, steps in lanes)):
-        # A lane that has finished waits on its last step.
-        shown = [(label, steps[min(number, len(steps) - 1)]) for label, steps in lanes]
+    for shown in replay.rows:
         context = {"lanes": shown, "layers": LAYERS, "scale": scale, **_compared(shown)}
         frames.append(render_to_string("shopbot/journey_frame.html", context))
     return frames

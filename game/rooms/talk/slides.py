@@ -1,7 +1,6 @@
 """Which slides a case has, and what each shows. Nothing here is special to one case."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
 
 from django.utils.safestring import mark_safe
 
@@ -19,8 +18,9 @@ from game.rooms.talk import polls
 from game.rooms.talk.deck import Kind, Slide
 from game.rooms.talk.plot import Subject
 from game.rooms.talk.state import Running
+from shopbot.journey.lanes import abreast
 from shopbot.journey.replay import frames_of
-from shopbot.journey.steps import Step, steps_of
+from shopbot.journey.steps import Step
 
 MOST_STEPS = 12
 
@@ -56,7 +56,7 @@ def journey(play: Play, run: str) -> list[Slide]:
 
 def _journey_slides(run: str, traces: Iterable[Trace]) -> list[Slide]:
     """A hall is spared the steps that both sides share, and a runaway's later laps."""
-    steps = list(zip_longest(*map(steps_of, traces)))
+    steps = abreast(traces)
     differing = [n for n, (first, *rest) in enumerate(steps) if any(s != first for s in rest)]
     return [
         Slide(Kind.JOURNEY, run, n) for n in sorted({0, *differing[:MOST_STEPS], len(steps) - 1})
@@ -140,8 +140,7 @@ def _frames(play: Play, run: str) -> list[str]:
 
 def _happening(play: Play, run: str, number: int) -> list[tuple[str, Step]]:
     replay = replay_of(play, run, "0")
-    lanes = [(lane.label, steps_of(lane.trace)) for lane in replay.lanes] if replay else []
-    return [(label, steps[min(number, len(steps) - 1)]) for label, steps in lanes]
+    return replay.rows[: number + 1][-1] if replay else []
 
 
 def _catching(play: Play) -> list[Guard]:
