@@ -29,7 +29,10 @@ class ReadingForm(forms.Form):
         super().__init__(*args)
         for name in MAPPED:
             self.fields[name] = forms.CharField(
-                label=name.replace("_", " "), required=False, max_length=100
+                label=name.replace("_", " "),
+                required=False,
+                max_length=100,
+                widget=forms.TextInput({"list": "its-columns"}),
             )
 
     @property

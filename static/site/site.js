@@ -91,3 +91,9 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 for (const name of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(name, ({ detail }) => report(detail.elt, OFFLINE));
 }
+
+// A refused log's message can point to the options, so they are opened for it.
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const opens = target.querySelector("[data-opens]")?.dataset.opens;
+  if (opens) document.getElementById(opens).open = true;
+});

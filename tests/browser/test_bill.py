@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -38,7 +40,6 @@ def tour(learner):
     )
     learner.tap("Read it")
     learner.sees("could be day-first or month-first. Say which under More options.")
-    page.evaluate("document.querySelector('details').open = true")
     page.get_by_label("In a date such as").select_option("day-first")
     learner.tap("Read it")
     learner.sees("Drag across the chart")
@@ -85,3 +86,21 @@ def test_a_learner_diagnoses_a_log_and_uses_the_calculators(visit, viewport):
     learner = visit(viewport)
     for screen in tour(learner):
         assert faults_on(learner.page, axe=viewport is PHONE) == [], screen
+
+
+def test_a_log_with_other_names_offers_them_for_each_field(visit):
+    learner = visit()
+    page, log = learner.page, "when,model,input_tokens,<b>out\n2027-03-01,gpt-4.1,1000,100\n"
+    page.goto("/bill/")
+    page.get_by_label("Your log").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": log.encode()}
+    )
+    learner.tap("Read it")
+    learner.sees("it has no column timestamp, output_tokens")
+    field = page.get_by_label("Timestamp")
+    offered = field.evaluate("field => [...field.list.options].map(option => option.value)")
+    assert offered == ["when", "model", "input_tokens", "<b>out"]
+    field.fill("when")
+    page.get_by_label("Output tokens").fill("<b>out")
+    learner.tap("Read it")
+    expect(page).to_have_title(re.compile("Your log"))
