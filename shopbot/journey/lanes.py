@@ -1,6 +1,5 @@
 """Keeps two traces abreast, so that a retry or an extra lookup in one does not part the rest."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -25,7 +24,7 @@ def abreast(traces: Iterable[Trace]) -> list[Row]:
 
 
 def _paired(first: list[Step], second: list[Step]) -> Iterator[Pair]:
-    kinds, others = ([re.sub(r"\d+", "", step.title) for step in lane] for lane in (first, second))
+    kinds, others = ([step.kind for step in lane] for lane in (first, second))
     matcher = SequenceMatcher(None, kinds, others, autojunk=False)
     for _, start, end, other_start, other_end in matcher.get_opcodes():
         yield from zip_longest(first[start:end], second[other_start:other_end])

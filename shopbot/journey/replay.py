@@ -64,10 +64,10 @@ def frames_of(replay: Replay) -> list[str]:
 
 
 def _compared(shown: list[tuple[str, Step]]) -> dict[str, Any]:
-    """Two lanes are told once if they agree, and in one table if they are at the same call."""
+    """Two lanes are told once if they agree, and in one table if their calls do the same job."""
     (_, first), (_, last) = shown[0], shown[-1]
     active = {"active": {first.layer, last.layer}}
-    if first.entries and shown[1:] and first.title == last.title:
+    if first.entries and shown[1:] and first.kind == last.kind:
         parting = first_difference(first.prefix, last.prefix)
         return {
             **active,

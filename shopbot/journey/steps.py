@@ -1,5 +1,6 @@
 """Turns a trace into the steps of a replay. It only reads: no model is called."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -35,6 +36,7 @@ class Step:
     items: tuple[str, ...] = ()
     raw: str = ""
     call: ModelCall | None = None
+    call_number: int = 0
     prompt: tuple[Block, ...] = ()
     prefix: str = ""
     since_last_call: Divergence | None = None
@@ -42,6 +44,11 @@ class Step:
     """Lines to print at this step."""
     tally: Tally = field(default_factory=lambda: Tally(()), compare=False)
     """The charge so far."""
+
+    @property
+    def kind(self) -> str:
+        """The title without its number, which a retry in another lane shifts."""
+        return re.sub(r"\d+", "", self.title)
 
     @property
     def entries(self) -> list[Entry]:
@@ -96,6 +103,7 @@ def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
         f"Call {len(calls)}: the prompt is laid out",
         f"The [[prompt]] comes to {'roughly ' * trace.is_live}{size}.",
         call=call,
+        call_number=len(calls),
         prompt=blocks,
         prefix=prefix,
         since_last_call=first_difference(trace.prefix(calls[-2]), prefix) if calls[1:] else None,
@@ -105,13 +113,21 @@ def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
 def _model_step(call: ModelCall, number: int) -> Step:
     cost = f"This call costs {show(call.total, Unit.USD)}."
     if call.failure:
-        return Step("model", f"Call {number} fails", cost, quote=call.failure, call=call)
+        return Step(
+            "model", f"Call {number} fails", cost, quote=call.failure, call=call, call_number=number
+        )
     if call.deployment != 1:
         cost = f"{cost} It went to deployment {call.deployment}."
     did = "asks for a lookup" if call.tool_requests else "writes the answer"
     wanted = tuple(request.text for request in call.tool_requests)
     return Step(
-        "model", f"Call {number}: the model {did}", cost, call.remark, items=wanted, call=call
+        "model",
+        f"Call {number}: the model {did}",
+        cost,
+        call.remark,
+        items=wanted,
+        call=call,
+        call_number=number,
     )
 
 

@@ -96,4 +96,5 @@ for (const name of ["htmx:sendError", "htmx:timeout"]) {
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   const opens = target.querySelector("[data-opens]")?.dataset.opens;
   if (opens) document.getElementById(opens).open = true;
+  if ("keptInView" in target.dataset) target.scrollIntoView({ block: "nearest" });
 });

@@ -97,6 +97,7 @@ def test_a_log_with_other_names_offers_them_for_each_field(visit):
     )
     learner.tap("Read it")
     learner.sees("it has no column timestamp, output_tokens")
+    expect(page.locator(".failure")).to_be_in_viewport(ratio=0.9)
     field = page.get_by_label("Timestamp")
     offered = field.evaluate("field => [...field.list.options].map(option => option.value)")
     assert offered == ["when", "model", "input_tokens", "<b>out"]
