@@ -79,7 +79,8 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.dummy.DummyCache" if DEBUG else _IN_MEMORY,
         "OPTIONS": {"MAX_ENTRIES": 1000},
     },
-    "limits": {"BACKEND": _IN_MEMORY, "LOCATION": "limits", "OPTIONS": {"MAX_ENTRIES": 20_000}},
+    # Expired counts stay until it is full, so it is only a little larger than the largest hall.
+    "limits": {"BACKEND": _IN_MEMORY, "LOCATION": "limits", "OPTIONS": {"MAX_ENTRIES": 6000}},
 }
 
 DATABASES: dict[str, Any] = {
