@@ -50,6 +50,8 @@ class LabServer(Server):  # type: ignore[misc]
 def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
     settings.LISTENS_ON_LAN = host == EVERY_INTERFACE
     network.open_files_limit()
+    # At a command's threshold, garbage piles up for minutes and each pass is a stall.
+    gc.set_threshold(5_000)
     host_path = _prepare_database()
     from costlab.site.asgi import application
 
@@ -79,8 +81,6 @@ def serve(host: str, port: int, *, signal_handlers: bool = True) -> None:
     # What is loaded by now lives for ever, so the garbage collector need not keep visiting it.
     gc.collect()
     gc.freeze()
-    # At a command's threshold, closed connections pile up for minutes and each pass is a stall.
-    gc.set_threshold(5_000)
     housekeeping.start()
     server.run()
     if server.failure:
