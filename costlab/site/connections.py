@@ -88,6 +88,13 @@ class EagerSocket(WebSocketProtocol):  # type: ignore[misc]
             return
         _write_now(self.transport, _framed(content))
 
+    def onMessage(self, payload: bytes, is_binary: bool) -> None:
+        if self.state == self.STATE_OPEN:
+            super().onMessage(payload, is_binary)
+        else:
+            # After our goodbye nothing reads its messages, and they would pile up.
+            self.dropConnection(abort=True)
+
 
 def _unsent(transport: Any) -> int:
     return int(len(transport.dataBuffer) + transport._tempDataLen)

@@ -20,6 +20,7 @@ from tests.people import Person, host_of
 from tests.support import CASE, CASE_URL, costlab, hidden
 
 SCENE = f"/journey/case/{CASE}/scene/0/"
+GOODBYE = Frame(Opcode.CLOSE, b"\x03\xe8")
 
 
 def browser(server, **options):
@@ -158,7 +159,7 @@ def bare_connection(server, *requests):
         yield connection
 
 
-def test_a_replay_waits_for_a_slow_phone_to_answer_its_goodbye(server, player):
+def handshake_of(server, player):
     handshake = [
         f"GET {SCENE} HTTP/1.1",
         f"Host: 127.0.0.1:{server.port}",
@@ -167,13 +168,30 @@ def test_a_replay_waits_for_a_slow_phone_to_answer_its_goodbye(server, player):
         *("Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"),
         f"Sec-WebSocket-Key: {'A' * 22}==",
     ]
-    goodbye, received = Frame(Opcode.CLOSE, b"\x03\xe8"), b""
-    with bare_connection(server, "\r\n".join(handshake)) as phone:
+    return "\r\n".join(handshake)
+
+
+def read_to_the_goodbye(phone):
+    received = b""
+    while not received.endswith(GOODBYE.serialize(mask=False)):
+        received += phone.recv(100_000) or pytest.fail("The server hung up.")
+    return received
+
+
+def test_a_replay_waits_for_a_slow_phone_to_answer_its_goodbye(server, player):
+    with bare_connection(server, handshake_of(server, player)) as phone:
         time.sleep(2)
-        while not received.endswith(goodbye.serialize(mask=False)):
-            received += phone.recv(100_000) or pytest.fail("The server hung up.")
-        phone.sendall(goodbye.serialize(mask=True))
+        received = read_to_the_goodbye(phone)
+        phone.sendall(GOODBYE.serialize(mask=True))
     assert received.count(b'{"step"') == len(frames(server, player))
+
+
+def test_a_socket_that_talks_on_after_the_goodbye_is_dropped(server, player):
+    with bare_connection(server, handshake_of(server, player)) as phone:
+        read_to_the_goodbye(phone)
+        phone.sendall(Frame(Opcode.TEXT, b"more").serialize(mask=True))
+        with pytest.raises(ConnectionResetError):
+            phone.recv(1)
 
 
 def test_a_static_file_is_the_same_when_it_comes_from_memory(tmp_path):
