@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any
 
 from costlab.core.gate.record import Conversation, Evaluation, Side
@@ -80,7 +79,7 @@ class Evaluator:
 
     async def _run(self, look: int, key: str) -> str:
         history, turns = self._history, self._turns_left(look)
-        spent = sum((c.spent for c in history.conversations(look)), self._unmetered(look))
+        spent = self._outcome(look, key).evaluation.spent
         budget = Purse("budget_usd", self._project.settings.run.budget_usd, spent)
 
         def keep(conversation: Conversation, trouble: str) -> None:
@@ -95,14 +94,10 @@ class Evaluator:
         history.add("paused" if paused else "finished", look, key, faults=faults)
         return paused
 
-    def _unmetered(self, look: int) -> Decimal:
-        """The most that interrupted runs can have spent without recording it."""
-        caps = self._project.settings.run
-        return self._history.interruptions(look) * (caps.workers + OUTAGE) * caps.conversation_usd
-
     def _outcome(self, look: int, key: str, **own: Any) -> Outcome:
         settings, history = self._project.settings, self._history
         waiting = (turn.not_run for turn in self._turns_left(look) if own.get("paused"))
+        interruptions, caps = history.interruptions(look), settings.run
         found = Evaluation(
             key=key,
             look=look,
@@ -115,8 +110,8 @@ class Evaluator:
             rubric=RUBRIC,
             estimator=ESTIMATOR,
             began_at=history.entries[0].at if history.entries else datetime.now(UTC),
-            interruptions=history.interruptions(look),
-            unmetered=self._unmetered(look),
+            interruptions=interruptions,
+            unmetered=interruptions * (caps.workers + OUTAGE) * caps.conversation_usd,
             broken_contracts={c.name: c.status for c in self._contracts.decision.unmet},
             faults=tuple(f for e in history.entries if e.look <= look for f in e.faults),
             conversations=(*history.conversations(look), *waiting),

@@ -36,7 +36,6 @@ class Step:
     items: tuple[str, ...] = ()
     raw: str = ""
     call: ModelCall | None = None
-    call_number: int = 0
     prompt: tuple[Block, ...] = ()
     prefix: str = ""
     since_last_call: Divergence | None = None
@@ -49,6 +48,11 @@ class Step:
     def kind(self) -> str:
         """The title without its number, which a retry in another lane shifts."""
         return re.sub(r"\d+", "", self.title)
+
+    @property
+    def call_number(self) -> int:
+        """A call whose prompt is being laid out is not in the tally yet."""
+        return len(self.tally.calls) + bool(self.prompt)
 
     @property
     def entries(self) -> list[Entry]:
@@ -103,7 +107,6 @@ def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
         f"Call {len(calls)}: the prompt is laid out",
         f"The [[prompt]] comes to {'roughly ' * trace.is_live}{size}.",
         call=call,
-        call_number=len(calls),
         prompt=blocks,
         prefix=prefix,
         since_last_call=first_difference(trace.prefix(calls[-2]), prefix) if calls[1:] else None,
@@ -113,21 +116,13 @@ def _prompt_step(trace: Trace, calls: list[ModelCall]) -> Step:
 def _model_step(call: ModelCall, number: int) -> Step:
     cost = f"This call costs {show(call.total, Unit.USD)}."
     if call.failure:
-        return Step(
-            "model", f"Call {number} fails", cost, quote=call.failure, call=call, call_number=number
-        )
+        return Step("model", f"Call {number} fails", cost, quote=call.failure, call=call)
     if call.deployment != 1:
         cost = f"{cost} It went to deployment {call.deployment}."
     did = "asks for a lookup" if call.tool_requests else "writes the answer"
     wanted = tuple(request.text for request in call.tool_requests)
     return Step(
-        "model",
-        f"Call {number}: the model {did}",
-        cost,
-        call.remark,
-        items=wanted,
-        call=call,
-        call_number=number,
+        "model", f"Call {number}: the model {did}", cost, call.remark, items=wanted, call=call
     )
 
 

@@ -30,3 +30,9 @@ def test_a_lane_keeps_every_step_and_its_meter_never_runs_back(case, chat):
         assert [step for step in lane if step.title not in (WAITING, FINISHED)] == steps_of(trace)
         meter = [step.tally.total for step in lane]
         assert (meter, meter[-1]) == (sorted(meter), trace.total)
+
+
+def test_a_steps_call_number_is_the_one_in_its_title():
+    steps = [step for step in steps_of(traces_of("bargain", 1)[1]) if step.call]
+    assert [step.call_number for step in steps] == [1, 1, 2, 2, 3, 3, 4, 4]
+    assert all(step.title.startswith(f"Call {step.call_number}") for step in steps)

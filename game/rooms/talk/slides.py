@@ -20,7 +20,6 @@ from game.rooms.talk.plot import Subject
 from game.rooms.talk.state import Running
 from shopbot.journey.lanes import abreast
 from shopbot.journey.replay import frames_of
-from shopbot.journey.steps import Step
 
 MOST_STEPS = 12
 
@@ -88,13 +87,7 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             shown = evidence.exhibits(play.edition, name, 0)
             return {**shown, "item": shown["displays"][number]}
         case Kind.JOURNEY:
-            frames = _frames(play, name)
-            return {
-                "step": mark_safe(frames[min(number, len(frames) - 1)]),
-                "steps": len(frames),
-                "happening": _happening(play, name, number),
-                "replay": f"{ADDRESS_PREFIX}{running.room.key}/{name}/0",
-            }
+            return _journey_step(running, name, number)
         case Kind.VOTE:
             return ballot_paper(running, running.room.polls.get(number=number))
         case Kind.LAB:
@@ -133,14 +126,17 @@ def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
     }
 
 
-def _frames(play: Play, run: str) -> list[str]:
-    replay = replay_of(play, run, "0")
-    return frames_of(replay) if replay else []
-
-
-def _happening(play: Play, run: str, number: int) -> list[tuple[str, Step]]:
-    replay = replay_of(play, run, "0")
-    return replay.rows[: number + 1][-1] if replay else []
+def _journey_step(running: Running, run: str, number: int) -> evidence.Context:
+    replay = replay_of(running.play, run, "0")
+    assert replay, "A room has Journey slides only for a run that it has earned."
+    frames = frames_of(replay)
+    shown = min(number, len(frames) - 1)
+    return {
+        "step": mark_safe(frames[shown]),
+        "steps": len(frames),
+        "happening": replay.rows[shown],
+        "replay": f"{ADDRESS_PREFIX}{running.room.key}/{run}/0",
+    }
 
 
 def _catching(play: Play) -> list[Guard]:
