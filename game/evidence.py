@@ -28,7 +28,7 @@ from shopbot.engine.runs import Run
 from shopbot.journey.lanes import abreast
 
 Context = dict[str, Any]
-OVERVIEW = ("cost_per_resolved", "bulk_cost", "resolution_rate", "chats")
+OVERVIEW = ("cost_per_resolved", "resolution_rate", "chats")
 FIGURES = (
     "cost_per_resolved",
     "bulk_cost",

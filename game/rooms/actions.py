@@ -11,12 +11,11 @@ from django.db import transaction
 
 from game.editions import Edition
 from game.models import Investigation
-from game.play import Play
 from game.rooms.codes import ROOM_CODE_LENGTH, new_code
 from game.rooms.live.relay import announce
 from game.rooms.models import Room, Talk
 from game.rooms.seats import add_team, lock_room
-from game.rooms.talk.slides import opening
+from game.rooms.talk.slides import OPENING
 from shopbot.models import Visitor, new_secret
 
 CLONED = ("kind", "title", "capacity", "in_teams", "address", "locked_from")
@@ -54,7 +53,7 @@ def create_room(host: Visitor, edition: Edition, now: datetime, **settings: Any)
     room.hosts.add(host)
     if room.is_talk:
         team = add_team(room, "The room", now)
-        Talk.objects.create(room=room, team=team, deck=opening(Play(team.investigation)))
+        Talk.objects.create(room=room, team=team, deck=OPENING)
     return room
 
 

@@ -50,7 +50,8 @@ def _votes(room: Room) -> Iterator[Row]:
     """An open vote is left out, because its tally is hidden from everyone."""
     case = stored_edition(room.edition_id).case
     for poll in room.polls.filter(tally__isnull=False):
-        by_hands = poll.picked and not poll.votes.exists()
+        ballot = polls.ballot_of(poll)
+        by_hands = (poll.picked or not ballot.decides) and not poll.votes.exists()
         for option in polls.options_of(case, poll):
             yield {
                 "vote": poll.number,
@@ -58,7 +59,7 @@ def _votes(room: Room) -> Iterator[Row]:
                 "round": poll.round,
                 "option": option.title,
                 "votes": None if by_hands else option.votes,
-                "won": option.id == polls.ballot_of(poll).winner,
+                "won": option.id == ballot.winner,
             }
 
 

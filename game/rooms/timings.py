@@ -12,9 +12,10 @@ TALK = {
         "Leave the code up until the count stops rising.",
     ),
     "Case file and Crime scene": (
-        5,
-        {Kind.BRIEF, Kind.BILLS, Kind.SCENE},
-        "Read the brief aloud. Say the bills per 100,000 chats, which a hall can remember.",
+        6,
+        {Kind.BRIEF, Kind.HUNCH, Kind.BILLS, Kind.SCENE},
+        "Read the brief aloud, and ask for a hunch. Say the bills per 100,000 chats, which a hall "
+        "can remember.",
     ),
     "The five suspects' exhibits": (
         9,
@@ -23,7 +24,7 @@ TALK = {
     ),
     "The Journey": (2, {Kind.JOURNEY}, "Click briskly. Only the steps that differ are shown."),
     "Votes, the Lab and the gate": (
-        22,
+        21,
         {Kind.VOTE, Kind.LAB, Kind.BENCH, Kind.GATE, Kind.CHECKS},
         "An accusation takes about four minutes. Close a vote as soon as the count slows.",
     ),

@@ -27,7 +27,7 @@ def open_lab(request: HttpRequest) -> HttpResponse:
 
 def _results(request: HttpRequest, experiment: Experiment) -> evidence.Context:
     runs, world = (experiment.baseline, experiment.candidate), experiment.world
-    measures = (MEASURES[name] for name in evidence.OVERVIEW[:3])
+    measures = (MEASURES[name] for name in ("cost_per_resolved", "bulk_cost", "resolution_rate"))
     return {
         "result": experiment,
         "suite": world.suites[experiment.traffic],

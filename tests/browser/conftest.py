@@ -1,8 +1,11 @@
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.detective import PHONE, Detective
 from tests.services import program
+
+PATIENCE_MS = 15_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +24,7 @@ def visit(chromium, server):
         options = {"reduced_motion": "reduce", **options}
         context = chromium.new_context(base_url=site, viewport=viewport, **options)
         contexts.append(context)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("request", lambda r: r.url.startswith(site) or faults.append(r.url))
         context.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))

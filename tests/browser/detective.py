@@ -21,9 +21,7 @@ class Detective:
     def tap(self, *names):
         for name in names:
             self.control(name).click()
-            expect(self.page.locator("form[hx-swap=none].htmx-request")).to_have_count(
-                0, timeout=15_000
-            )
+            expect(self.page.locator("form[hx-swap=none].htmx-request")).to_have_count(0)
             self.page.wait_for_load_state()
 
     def sees(self, text):

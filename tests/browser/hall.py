@@ -83,6 +83,9 @@ class Talk:
             self.press("PageDown")
             number += 1
             yield f"{number:02}-{self.slide}"
+            if self.slide == "hunch-slide":
+                self.decide(phones, "Model", "Agent", "Model")
+                yield "hunches"
         self.decide(phones, "Model", "Tools", "Tools")
         yield "tally"
         self.click("Second round", "Show a hint")

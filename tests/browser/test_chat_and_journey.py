@@ -45,7 +45,7 @@ def test_a_term_explains_itself_on_a_tap(chatting):
 
 def finish(player, total):
     player.page.get_by_label("Step").press("End")
-    expect(player.page.locator("[data-charge]")).to_have_text(total, timeout=15_000)
+    expect(player.page.locator("[data-charge]")).to_have_text(total)
 
 
 def test_the_journey_plays_pauses_steps_and_seeks_to_the_receipts_total(chatting):

@@ -11,7 +11,7 @@ OVERFLOWS = "slide => slide.scrollHeight > slide.clientHeight"
 
 
 def connection(phone, how):
-    expect(phone.page.locator("html")).to_have_attribute("data-connection", how, timeout=15_000)
+    expect(phone.page.locator("html")).to_have_attribute("data-connection", how)
 
 
 def test_a_whole_talk_with_a_stage_a_console_and_three_phones(visit, server):

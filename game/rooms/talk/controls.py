@@ -56,8 +56,8 @@ def _back(running: Running, value: str, now: datetime) -> None:
 
 
 def _again(running: Running, value: str, now: datetime) -> None:
-    if not running.poll or running.is_voting:
-        raise InputError("A second round follows a vote that has just closed.")
+    if not (running.ballot and running.ballot.decides) or running.is_voting:
+        raise InputError("A second round follows a deciding vote that has just closed.")
     _show(running, moves.make(Move.VOTE_AGAIN, running, now))
 
 

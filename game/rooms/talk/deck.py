@@ -11,6 +11,7 @@ class Kind(StrEnum):
     LOBBY = "lobby"
     PRIMER = "primer"
     BRIEF = "brief"
+    HUNCH = "hunch"
     BILLS = "bills"
     SCENE = "scene"
     WEEK = "week"

@@ -9,7 +9,7 @@ from game import actions
 from game.rooms.talk import polls
 from game.rooms.talk.deck import Kind, Slide
 from game.rooms.talk.plot import Move, Subject
-from game.rooms.talk.slides import picture
+from game.rooms.talk.slides import all_evidence, picture
 from game.rooms.talk.state import Running
 
 
@@ -24,9 +24,13 @@ def make(move: Move, running: Running, now: datetime) -> list[Slide]:
 
     def ask(subject: str, options: list[str], round: int = 1) -> list[Slide]:
         poll = polls.open_poll(running.room, subject, options, now, round)
-        return [Slide(Kind.VOTE, number=poll.number)]
+        return [Slide(Kind.HUNCH if subject == Subject.HUNCH else Kind.VOTE, number=poll.number)]
 
     match move:
+        case Move.ASK_HUNCH:
+            return ask(Subject.HUNCH, list(case.suspects))
+        case Move.SHOW_EVIDENCE:
+            return all_evidence(play)
         case Move.VOTE_AGAIN if running.poll:
             return ask(running.poll.subject, running.poll.options, running.poll.round + 1)
         case Move.ASK_SUSPECT if untested:

@@ -7,6 +7,7 @@ from game.rooms.talk.deck import Kind, Pace
 
 
 class Subject(StrEnum):
+    HUNCH = "hunch"
     SUSPECT = "suspect"
     CHARGE = "charge"
     GUARD = "guard"
@@ -19,6 +20,8 @@ class Move(StrEnum):
     COUNT_HANDS = "Pick the winner"
     BREAK_TIE = "Break the tie"
     VOTE_AGAIN = "Vote again"
+    ASK_HUNCH = "Ask for a hunch"
+    SHOW_EVIDENCE = "Show the evidence"
     ASK_SUSPECT = "Vote on the suspect"
     ASK_CHARGE = "Vote on the change"
     ASK_GUARD = "Vote on the guard"
@@ -48,8 +51,13 @@ class Ballot:
     picked: str = ""
 
     @property
+    def decides(self) -> bool:
+        """A hunch is only counted, so it has no winner and no tie."""
+        return self.subject is not Subject.HUNCH
+
+    @property
     def leaders(self) -> list[str]:
-        tally = self.tally or {}
+        tally = (self.decides and self.tally) or {}
         return [option for option, votes in tally.items() if votes == max(tally.values())]
 
     @property
@@ -73,6 +81,8 @@ class Situation:
 def next_move(now: Situation) -> Move:
     if now.last is Kind.END:
         return Move.NONE
+    if now.last in (Kind.BRIEF, Kind.HUNCH):
+        return _before_evidence(now)
     if now.ballot and now.pace is not Pace.FINISH:
         return _after_ballot(now.ballot, by_hands=now.by_hands)
     if now.case_closed:
@@ -86,6 +96,13 @@ def next_move(now: Situation) -> Move:
     if now.pace is Pace.FINISH:
         return Move.TEST_ANSWER
     return Move.ASK_CHARGE if now.only_purpose_left else Move.ASK_SUSPECT
+
+
+def _before_evidence(now: Situation) -> Move:
+    if now.ballot is None:
+        return Move.ASK_HUNCH if now.pace is Pace.FULL else Move.SHOW_EVIDENCE
+    wants_tally = now.ballot.tally is None and now.pace is not Pace.FINISH and not now.by_hands
+    return Move.CLOSE_VOTE if wants_tally else Move.SHOW_EVIDENCE
 
 
 def _after_ballot(ballot: Ballot, *, by_hands: bool) -> Move:

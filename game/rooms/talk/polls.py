@@ -17,6 +17,11 @@ from shopbot.errors import Refused
 
 VOTING_TIME = timedelta(seconds=90)
 EXTRA_TIME = timedelta(seconds=30)
+QUESTIONS = {
+    Subject.HUNCH: "Who do you suspect?",
+    Subject.SUSPECT: "Who did it?",
+    Subject.GUARD: "Which guard would have caught it?",
+}
 
 _latest_poll = prepared(
     lambda room_id: Poll.objects.select_for_update().filter(room=room_id).order_by("-number")[:1]
@@ -85,7 +90,7 @@ def ballot_of(poll: Poll) -> Ballot:
 def question(case: Case, poll: Poll) -> str:
     if poll.subject == Subject.CHARGE:
         return f"Which change would prove it was {case.charges[poll.options[0]].layer.title()}?"
-    return "Who did it?" if poll.subject == Subject.SUSPECT else "Which guard would have caught it?"
+    return QUESTIONS[Subject(poll.subject)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ class Option:
     percent: int | None
     """None until there are votes to share out."""
     percent_before: int | None
-    """In the round before."""
+    """In the round before, or as a hunch."""
 
     @property
     def shift(self) -> str:
@@ -106,13 +111,16 @@ class Option:
 
 
 def options_of(case: Case, poll: Poll) -> list[Option]:
+    suspects = {layer: layer.title() for layer in map(str, case.suspects)}
     titles: dict[str, str] = {
-        Subject.SUSPECT: {layer: layer.title() for layer in map(str, case.suspects)},
+        Subject.HUNCH: suspects,
+        Subject.SUSPECT: suspects,
         Subject.CHARGE: {charge.id: charge.title for charge in case.charges.values()},
         Subject.GUARD: {guard.id: guard.title for guard in case.guards},
     }[Subject(poll.subject)]
     tally = poll.tally or {}
-    earlier = poll.room.polls.get(number=poll.number - 1).tally if poll.round > 1 else {}
+    before = poll.room.polls.filter(number=poll.number - 1).first()
+    earlier = before.tally if before and (poll.round > 1 or before.subject == Subject.HUNCH) else {}
     return [
         Option(name, titles[name], tally.get(name), _percent(tally, name), _percent(earlier, name))
         for name in poll.options

@@ -8,7 +8,7 @@ from game.rooms.live.frames import Parts
 from game.rooms.models import Room, Vote
 from game.rooms.seats import players_in
 from game.rooms.talk import slides
-from game.rooms.talk.deck import EXTRAS, Kind, Pace, Slide
+from game.rooms.talk.deck import EXTRAS, Pace
 from game.rooms.talk.state import Running
 from game.rooms.timings import part_of_talk
 
@@ -33,9 +33,9 @@ def _rendered(room: Room, key: str, version: int, screen: str) -> Parts:
     running = Running(room)
     talk, play = running.talk, running.play
     slide = talk.showing
-    if screen == "phone" and running.poll and running.is_voting:
+    if screen == "phone" and running.is_voting:
         # The ballot stays on the phones while the stage goes back over the evidence.
-        slide = Slide(Kind.VOTE, number=running.poll.number)
+        slide = talk.slides[-1]
     context = {
         **slides.context_of(running, slide),
         "room": room,

@@ -21,12 +21,13 @@ from game.rooms.talk.state import Running
 from shopbot.journey.lanes import abreast
 from shopbot.journey.replay import frames_of
 
+OPENING = [Slide(Kind.LOBBY), Slide(Kind.PRIMER), Slide(Kind.BRIEF)]
 MOST_STEPS = 12
 
 
-def opening(play: Play) -> list[Slide]:
+def all_evidence(play: Play) -> list[Slide]:
     return [
-        *map(Slide, (Kind.LOBBY, Kind.PRIMER, Kind.BRIEF, Kind.BILLS, Kind.SCENE)),
+        *map(Slide, (Kind.BILLS, Kind.SCENE)),
         *[Slide(Kind.WEEK)] * bool(play.case.traffic.volume),
         *picture(play, "scene"),
         *(
@@ -88,7 +89,7 @@ def context_of(running: Running, slide: Slide) -> evidence.Context:
             return {**shown, "item": shown["displays"][number]}
         case Kind.JOURNEY:
             return _journey_step(running, name, number)
-        case Kind.VOTE:
+        case Kind.HUNCH | Kind.VOTE:
             return ballot_paper(running, running.room.polls.get(number=number))
         case Kind.LAB:
             return evidence.lab_test(play, name)
@@ -119,6 +120,7 @@ def ballot_paper(running: Running, poll: Poll) -> evidence.Context:
         "only_purpose_left": running.only_purpose_left and poll == running.poll,
         "catching": _catching(play) if poll.subject == Subject.GUARD else [],
         "ballot": polls.ballot_of(poll),
+        "of_suspects": poll.subject in (Subject.HUNCH, Subject.SUSPECT),
         "question": polls.question(case, poll),
         "options": polls.options_of(case, poll),
         "votes": sum((poll.tally or {}).values()),

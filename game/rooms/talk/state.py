@@ -26,7 +26,8 @@ class Running:
     def poll(self) -> Poll | None:
         """The vote that the plot is waiting on, open or not."""
         last = self.talk.slides[-1]
-        return self.room.polls.get(number=last.number) if last.kind is Kind.VOTE else None
+        is_vote = last.kind in (Kind.HUNCH, Kind.VOTE)
+        return self.room.polls.get(number=last.number) if is_vote else None
 
     @property
     def ballot(self) -> Ballot | None:
@@ -39,7 +40,7 @@ class Running:
     @property
     def choices(self) -> list[str]:
         """What the presenter may pick now. A pick can be corrected until the talk moves on."""
-        if not self.poll or not self.ballot:
+        if not (self.poll and self.ballot and self.ballot.decides):
             return []
         if self.talk.by_hands:
             return list(self.poll.options)

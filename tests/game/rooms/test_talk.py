@@ -72,6 +72,28 @@ def test_a_second_round_shows_the_shift(talk):
     assert "100% <small>+50</small>" in talk.read("stage/")
 
 
+def test_an_early_hunch_decides_nothing_and_the_first_real_vote_shows_the_shift(talk):
+    first, second = talk.guest(), talk.guest()
+    talk.press("next", "next", "next")
+    first.vote("model"), second.vote("tools")
+    talk.press("next")
+    assert "A tie" not in first.read()
+    assert [talk.press(c).status_code for c in ("again", "pick:model")] == [400, 400]
+    talk.go_to_vote()
+    first.vote("tools"), second.vote("tools")
+    talk.press("next")
+    assert all(s in talk.read("stage/") for s in ("100% <small>+50</small>", "the first hunch"))
+    assert votes(talk) == {"Model": 1, "Tools": 1}
+    assert [row["vote"] for row in talk.results() if row["won"] == "yes"] == ["2"]
+
+
+@pytest.mark.parametrize("way_out", ["hands:on", "pace:finish"])
+def test_a_hunch_that_no_phone_answers_holds_nothing_up_and_is_not_counted_as_zero(talk, way_out):
+    talk.press("next", "next", "next", way_out, "next")
+    assert talk.running.talk.showing.kind == "bills"
+    assert [row["votes"] for row in talk.results()] == [""] * 5
+
+
 def test_a_tie_is_broken_only_among_those_tied(talk):
     first, second = talk.go_to_vote().guest(), talk.guest()
     first.vote("model"), second.vote("tools")
@@ -130,7 +152,7 @@ def test_no_secret_reaches_the_stage_or_a_phone(talk, dossier):
     secrets = [room.host_key, dossier.case.suspects["context"].finding[:30], "Move the greeting"]
     assert secrets[0] in talk.read()
     assert secrets[2] in talk.read("console/")
-    while not talk.running.is_voting:
+    while talk.running.talk.showing.kind != "vote":
         talk.press("next")
         shown = talk.read("stage/") + guest.read()
         assert [secret for secret in secrets if secret in shown] == []
@@ -154,7 +176,7 @@ def test_whatever_the_presenter_presses_the_talk_shows_and_can_be_finished(talk,
     chance, guest = random.Random(seed), talk.guest()
     others = ["back", "again", "rethink", "extend", "hint", "hands:on", "hands:off", "next:section"]
     others += ["pace:full", "pace:short", "recall:tools", "replay:scene", "replay:gate.1", "x"]
-    talk.go_to_vote()
+    talk.go_to_vote() if seed % 3 else talk.press("next", "next", "next")
     for _ in range(60):
         running = talk.running
         option = chance.choice(running.poll.options) if running.poll else ""
@@ -175,12 +197,12 @@ def test_every_case_can_be_given_as_a_talk(open_room, case):
     talk = open_room("talk", case)
     guest, kinds = talk.guest(), set()
     while talk.running.move is not Move.NONE or talk.running.ahead:
-        if talk.running.is_voting:
+        if talk.running.talk.showing.kind == "vote":
             talk.press("pace:finish")
         talk.press("next")
         kinds.add(talk.running.talk.showing.kind)
         assert all([talk.read("stage/"), talk.read("console/"), guest.read()])
-    assert {"picture", "closed", "guard", "end"} <= kinds
+    assert {"hunch", "picture", "closed", "guard", "end"} <= kinds
     assert len(talk.running.talk.slides) < 70
     assert talk.running.play.case.title in guest.read("/notebook/")
     assert "What the Lab says" in talk.read("pack/")
