@@ -95,4 +95,6 @@ class Upload(models.Model):
     summary = models.TextField(blank=True)
     about = models.CharField(max_length=100, blank=True)
     problem = models.TextField(blank=True)
+    columns = models.JSONField(default=list)
+    """Its own names, to choose from, if the problem is a column that was not found."""
     created_at = models.DateTimeField(auto_now_add=True)

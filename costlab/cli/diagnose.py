@@ -84,7 +84,11 @@ def counters(as_json: bool, **given: Any) -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     price_file = str(given["price_file"])
-    summary = read_summary(given, threads=1)
+    try:
+        summary = read_summary(given, threads=1)
+    except InputError as error:
+        print_json({"problem": str(error), "choices": error.choices})
+        return
     # Where the server put the price file is no business of the uploader's.
     read_with = ["PRICES" if w == price_file else w for w in summary.read_with]
     print_json(summary.model_dump(mode="json") | {"read_with": read_with})

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from difflib import get_close_matches
@@ -25,10 +25,11 @@ LARGEST_FILE_BYTES = 1_000_000
 
 
 class InputError(ValueError):
-    """Bad input. The message is for the person who supplied it."""
+    """Bad input. The message is for the person who supplied it, and a form can offer `choices`."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
         super().__init__(ENDLESS_WORD.sub("\\1\N{HORIZONTAL ELLIPSIS}", message))
+        self.choices = list(choices)
 
 
 class Frozen(BaseModel):
@@ -92,7 +93,7 @@ def place_of(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from error
+        raise InputError(f"{place}: {error}", error.choices) from error
 
 
 def validate(model: type[Model], data: Any, place: str) -> Model:

@@ -21,7 +21,6 @@ from shopbot.errors import go_to, is_htmx
 from shopbot.models import Visitor
 from shopbot.visitors import find_visitor, with_visitor
 
-ITS_COLUMNS = re.compile(r"It has: (.*)\. Name yours")
 AN_OPTION = re.compile(r",? (with|as in|use) --(dates|column).*")
 
 
@@ -59,8 +58,7 @@ def reading(request: HttpRequest, upload_id: uuid.UUID) -> HttpResponse:
     found = _own(request, upload_id)
     if found.summary:
         return go_to(request, reverse("own-log", args=[found.id]))
-    columns = [name for names in ITS_COLUMNS.findall(found.problem) for name in names.split(", ")]
-    context = {"upload": found, "problem": _problem(found), "columns": columns}
+    context = {"upload": found, "problem": _problem(found)}
     return render(request, "workbench/bill.html#reading", context)
 
 

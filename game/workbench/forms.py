@@ -12,6 +12,7 @@ from costlab.core.diagnosis.periods import Window
 
 MAPPED = ["timestamp", "model", "input_tokens", "output_tokens", "cache_read_tokens"]
 MAPPED += ["cache_write_tokens", "conversation_id", "attempt"]
+LONGEST_COLUMN = 100
 
 
 class ReadingForm(forms.Form):
@@ -31,7 +32,7 @@ class ReadingForm(forms.Form):
             self.fields[name] = forms.CharField(
                 label=name.replace("_", " "),
                 required=False,
-                max_length=100,
+                max_length=LONGEST_COLUMN,
                 widget=forms.TextInput({"list": "its-columns"}),
             )
 

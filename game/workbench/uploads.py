@@ -20,6 +20,7 @@ from costlab.core.logs.summary import Summary
 from costlab.core.schema import InputError
 from game import backroom
 from game.models import Upload
+from game.workbench.forms import LONGEST_COLUMN
 from shopbot.errors import TooFast
 from shopbot.models import Visitor
 
@@ -29,6 +30,7 @@ MOST_FILES = 50
 MOST_KEPT = 10
 MOST_WAITING = 5
 MOST_SLICES = 20_000
+MOST_COLUMNS = 200
 LOST_AFTER = timedelta(seconds=(MOST_WAITING + 1) * backroom.LONGEST_SECONDS)
 LOST = "The server stopped while it was reading that log. Upload it again."
 
@@ -77,11 +79,12 @@ def summarise(folder: Path, arguments: Sequence[str]) -> Summary:
     """The folder goes afterwards, with whatever DuckDB spilled into it."""
     try:
         command = ["counters", *arguments, f"--most-bytes={MOST_UNPACKED_BYTES}"]
-        return Summary.model_validate(backroom.run(command, TMPDIR=str(folder)))
-    except InputError as error:
-        raise InputError(str(error).replace(f"{folder}/", "")) from error
+        said = backroom.run(command, TMPDIR=str(folder))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+    if "problem" in said:
+        raise InputError(said["problem"].replace(f"{folder}/", ""), said["choices"])
+    return Summary.model_validate(said)
 
 
 def new_folder() -> Path:
@@ -117,7 +120,8 @@ def _read(upload: Upload, folder: Path, arguments: list[str]) -> None:
         about = f"{sum(each.calls for each in summary.slices):,} calls, {span(summary)}"
         row.update(summary=summary.model_dump_json(), about=about.replace("..", " to "))
     except InputError as error:
-        row.update(problem=str(error).replace("\0", ""))
+        columns = [name[:LONGEST_COLUMN] for name in error.choices if name.isprintable()]
+        row.update(problem=str(error).replace("\0", ""), columns=columns[:MOST_COLUMNS])
     finally:
         _places.release()
         connection.close()

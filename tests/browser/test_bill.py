@@ -90,7 +90,7 @@ def test_a_learner_diagnoses_a_log_and_uses_the_calculators(visit, viewport):
 
 def test_a_log_with_other_names_offers_them_for_each_field(visit):
     learner = visit()
-    page, log = learner.page, "when,model,input_tokens,<b>out\n2027-03-01,gpt-4.1,1000,100\n"
+    page, log = learner.page, 'when,model,input_tokens,"<b>out, für"\n2027-03-01,gpt-4.1,1000,100\n'
     page.goto("/bill/")
     page.get_by_label("Your log").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": log.encode()}
@@ -100,8 +100,8 @@ def test_a_log_with_other_names_offers_them_for_each_field(visit):
     expect(page.locator(".failure")).to_be_in_viewport(ratio=0.9)
     field = page.get_by_label("Timestamp")
     offered = field.evaluate("field => [...field.list.options].map(option => option.value)")
-    assert offered == ["when", "model", "input_tokens", "<b>out"]
+    assert offered == ["when", "model", "input_tokens", "<b>out, für"]
     field.fill("when")
-    page.get_by_label("Output tokens").fill("<b>out")
+    page.get_by_label("Output tokens").fill("<b>out, für")
     learner.tap("Read it")
     expect(page).to_have_title(re.compile("Your log"))

@@ -66,8 +66,6 @@ class LogFormat:
     """Signs in the table that it is being misread."""
     is_json: bool = False
     """Whether it is never anything else."""
-    refuse_near_miss: Callable[[str], None] = lambda head: None
-    """Given the start of any file, raises if it holds these records in a form that is not read."""
     same_in_a_repeat: tuple[str, ...] = ()
     """Where ids are the user's own, the columns that show whether two rows are one call."""
 

@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from costlab.core.logs import sql, times
+from costlab.core.logs import cloudwatch, sql, times
 from costlab.core.logs.files import LogFile
 from costlab.core.logs.format import LogFormat, Options, Selection, remove
 from costlab.core.logs.formats import bedrock, claude_code, langfuse, litellm, otel, plain
@@ -59,9 +59,7 @@ def open_database(threads: int | None = None) -> Iterator[DuckDBPyConnection]:
 def recognise(file: LogFile, database: DuckDBPyConnection, options: Options) -> Source | None:
     with explained([file]), place_of(file.path.name):
         file.check_growth(options.most_unpacked_bytes)
-        for each in LOG_FORMATS.values():
-            each.refuse_near_miss(file.head)
-        table = open_table(file, database)
+        table = cloudwatch.unwrapped(file) or open_table(file, database)
         if table is None:
             return None
         possible = [

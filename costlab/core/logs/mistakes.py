@@ -16,6 +16,7 @@ CELLS = {
     "count": "{name} should be a whole number of tokens, not {value!r}",
     "amount": "{name} should be a number, not {value!r}",
     "long": "a row has more cells than the header. Is a separator unquoted before {value!r}?",
+    "message": "a message is cut off, or is not one of Bedrock's records: {value!r}",
     "quote": "a quote higher up is never closed, so this row is inside its cell: {value!r}",
     "short": "a row has fewer cells than the header, so it is cut off or is not data: {value!r}",
 }

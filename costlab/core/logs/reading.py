@@ -45,7 +45,7 @@ def sort_files(
 
 
 def left_out(files: Sequence[LogFile]) -> list[str]:
-    names = ", ".join(ascii(file.path.name)[1:-1] for file in files[:MOST_NAMED])
+    names = ", ".join(repr(file.path.name)[1:-1] for file in files[:MOST_NAMED])
     return [f"Left out, as empty or not a log: {len(files):,} files, such as {names}."] * bool(
         files
     )

@@ -42,7 +42,7 @@ class Table(ABC):
 
     @property
     def shown_names(self) -> str:
-        return ", ".join(ascii(name)[1:-1][:40] for name in self.names[:MOST_NAMES_SHOWN])
+        return ", ".join(repr(name)[1:-1][:40] for name in self.names[:MOST_NAMES_SHOWN])
 
     def own_name(self, name: str) -> str | None:
         own = self._by_plain_name.get(plain_name(name), [])

@@ -308,18 +308,3 @@ def test_the_receipt_command_reads_logs_and_responses_in_order(tmp_path):
     receipt = json.loads(costlab("receipt", tmp_path, "--json").stdout)
     assert [call["output"] for call in receipt["calls"]] == [7, 3, 5, 1]
     assert (receipt["totals"]["calls"], receipt["totals"]["output"]) == (4, 16)
-
-
-@pytest.mark.parametrize(
-    "wrap",
-    [
-        lambda record: f"2027-01-02T10:00:00.000Z {record}",
-        lambda record: json.dumps({"events": [{"message": record}]}, indent=2),
-        lambda record: json.dumps([{"@timestamp": AT, "@message": json.loads(record)}]),
-        lambda record: f"@timestamp,@message\n{AT},{json.dumps(record)}",
-    ],
-)
-def test_a_cloudwatch_export_is_named_as_the_cause(tmp_path, wrap):
-    record = json.dumps({"schemaType": "ModelInvocationLog", **invocation(DETAILS)})
-    (path := tmp_path / "export.txt").write_text(wrap(record))
-    assert "CloudWatch has wrapped" in costlab("diagnose", path).stderr

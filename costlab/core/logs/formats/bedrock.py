@@ -1,6 +1,5 @@
 """Amazon Bedrock's model invocation logs."""
 
-import re
 from collections.abc import Mapping
 
 from costlab.core.logs import sql
@@ -10,7 +9,6 @@ from costlab.core.pricing import Work
 from costlab.core.responses import anthropic, converse
 from costlab.core.responses.calls import read_usage
 from costlab.core.responses.format import Counters, Response
-from costlab.core.schema import InputError
 
 BODIES = ("$.usage", "$[0].message.usage", "$[#-1].metadata.usage")
 """Where a logged reply has its usage: whole, or as either kind of stream."""
@@ -26,7 +24,6 @@ IN_THE_BODY = {
 }
 PATHS = [path for paths in IN_THE_BODY.values() for path in paths]
 CONVERSATION_KEYS = ("conversation_id", "conversationId", "session_id", "sessionId")
-CLOUDWATCH = re.compile(r'\d{4}-\S+Z \{|[\s\[{"]*(@timestamp|@message|events")')
 INPUT = {
     "input": "inputTokenCount",
     "write": "cacheWriteInputTokenCount",
@@ -70,15 +67,6 @@ def _read(model: str, c: Counters, words: Mapping[str, object]) -> Work:
     return read_usage(converse.FORMAT, Response(body), model).works[0]
 
 
-def _refuse_wrapped(head: str) -> None:
-    if CLOUDWATCH.match(head) and "ModelInvocationLog" in head:
-        raise InputError(
-            "CloudWatch has wrapped each of Bedrock's records. Keep only the messages, one to a "
-            "line, as `jq -r '.events[].message'` does for the AWS CLI's output, or `cut -d' ' "
-            "-f2-` for an export to S3."
-        )
-
-
 FORMAT = LogFormat(
     "bedrock-log",
     "Bedrock invocation logs",
@@ -87,5 +75,4 @@ FORMAT = LogFormat(
     _read,
     lambda _: "inputTokenCount is fresh input only",
     is_json=True,
-    refuse_near_miss=_refuse_wrapped,
 )

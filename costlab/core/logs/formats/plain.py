@@ -52,7 +52,8 @@ def _own_names(table: Table, options: Options) -> dict[str, str]:
         raise InputError(
             f"it has no column {', '.join(own[field] for field in lacking)}. "
             + f"A full answer also needs {wanted}. " * bool(wanted)
-            + f"It has: {table.shown_names}. Name yours, as in --column {lacking[0]}=NAME."
+            + f"It has: {table.shown_names}. Name yours, as in --column {lacking[0]}=NAME.",
+            table.names,
         )
     if len(set(own.values())) < len(own):
         raise InputError("two fields are mapped to one column.")
