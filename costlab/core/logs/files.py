@@ -1,6 +1,7 @@
 """Finds a log's files, and looks at the start of each."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pathlib import Path
 from costlab.core.schema import InputError
 
 SUFFIXES = {".csv", ".tsv", ".txt", ".log", ".json", ".jsonl", ".ndjson", ".parquet", ".gz"}
+JSON_START = re.compile(r'\s*(\[\s*)?\{|.*?^\{"', re.DOTALL | re.MULTILINE)
 HEAD_BYTES = 256_000
 PIECE_BYTES = 4_000_000
 MOST_GROWTH = 400
@@ -48,6 +50,10 @@ class LogFile:
         if b"\0" in start:
             raise InputError("it is not UTF-8 text. Save it again as UTF-8.")
         return start.decode("utf-8-sig", errors="replace")
+
+    @property
+    def is_json(self) -> bool:
+        return bool(JSON_START.match(self.head[:2000]))
 
     def open(self) -> BufferedIOBase:
         return gzip.open(self.path) if self.is_gzip else self.path.open("rb")

@@ -23,7 +23,7 @@ LARGEST_RECORD_BYTES = 16_000_000
 LARGEST_DOCUMENT_BYTES = 1_000_000_000
 JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
 HEADER_WORDS = ["token", "model", "time", "date", "conversation", "usage", "input", "output"]
-HEADER_WORDS += ["case", "cost", "resolved"]
+HEADER_WORDS += ["case", "cost", "resolved", "message"]
 
 
 def plain_name(name: str) -> str:
@@ -62,7 +62,7 @@ class Table(ABC):
         """A query for these columns, each of a type. One that the file lacks is NULL."""
 
     @property
-    def _options(self) -> str:
+    def options(self) -> str:
         compression = "gzip" if self.file.is_gzip else "uncompressed"
         return f"{sql.FILES}, hive_partitioning = false, compression = '{compression}'"
 
@@ -118,7 +118,7 @@ class JsonTable(Table):
             largest = min(max(largest, size + 1000), LARGEST_DOCUMENT_BYTES)
         columns = ", ".join(f"{sql.name(key)}: {sql.text(kind)}" for key, kind in types.items())
         return (
-            f"read_json({self._options}, format = '{layout}', records = true, "
+            f"read_json({self.options}, format = '{layout}', records = true, "
             f"maximum_object_size = {largest}, columns = {{{columns}}})"
         )
 
@@ -140,7 +140,7 @@ class CsvTable(Table):
         heading = sql.text(str(own[first]))  # Two files may have been joined.
         row = f"concat_ws({sql.text(self._delimiter)}, {', '.join(sorted(at.values()))})"
         return f"""
-            SELECT {", ".join(cells)} FROM read_csv({self._options}, auto_detect = false,
+            SELECT {", ".join(cells)} FROM read_csv({self.options}, auto_detect = false,
                 header = false, skip = {self._skip}, delim = {sql.text(self._delimiter)},
                 quote = '"', escape = '"', strict_mode = false, null_padding = true,
                 parallel = true, nullstr = chr(1), max_line_size = {LARGEST_RECORD_BYTES // 4},
@@ -173,6 +173,8 @@ def _header(head: str) -> tuple[str, int, list[str]]:
     """The separator, the rows down to the header, and its names. A title can stand above it."""
 
     def score(row: list[str]) -> int:
+        if any('{"' in cell for cell in row):
+            return 0  # A cell of JSON is full of such words.
         return sum(any(word in cell.lower() for word in HEADER_WORDS) for cell in row)
 
     lines = list(islice(io.StringIO(head, newline=""), MOST_TITLE_LINES))
@@ -217,8 +219,7 @@ def open_table(file: LogFile, database: DuckDBPyConnection) -> Table | None:
         return ParquetTable(file, database)
     if not file.head.strip("[] \t\r\n"):
         return None
-    is_json = re.match(r'\s*(\[\s*)?\{|.*?^\{"', file.head[:2000], re.DOTALL | re.MULTILINE)
-    return JsonTable(file) if is_json else CsvTable(file)
+    return JsonTable(file) if file.is_json else CsvTable(file)
 
 
 def path_list(files: list[LogFile]) -> str:

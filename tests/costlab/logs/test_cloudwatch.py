@@ -15,9 +15,9 @@ RECORDS = [
 ]
 
 
-def sheet(header, messages):
+def sheet(header, messages, **dialect):
     text = io.StringIO()
-    csv.writer(text).writerows([header, *([AT, message] for message in messages)])
+    csv.writer(text, **dialect).writerows([header, *([AT, message] for message in messages)])
     return text.getvalue()
 
 
@@ -41,6 +41,7 @@ WRAPPINGS = {
     "insights-text": lambda each: results(each, parse=False),
     "insights-csv": lambda each: sheet(["@timestamp", "@message"], each),
     "console-csv": lambda each: sheet(["timestamp", "message"], each),
+    "resaved-csv": lambda each: "March\n\n" + sheet(["Timestamp", "Message"], each, delimiter=";"),
 }
 MESSAGES = [NOTICE, *map(json.dumps, RECORDS)]
 
