@@ -95,6 +95,8 @@ def test_a_wandering_phone_and_a_double_click_lose_nothing(visit, server):
     talk = hall.Talk(visit, server.host_link)
     phone = hall.join(visit(), talk.link)
     while talk.slide != "journey-slide":
+        if talk.slide == "hunch-slide":
+            talk.decide([phone], "Tools")
         talk.press("PageDown")
     phone.tap("Replay it yourself")
     talk.go_to_vote()
