@@ -32,13 +32,13 @@ benchmark: .venv/installed-dev
 install: .venv/installed
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
-COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.15 --no-header --no-annotate --quiet
 pins:
 	$(COMPILE) --group build --output-file requirements.txt
 	$(COMPILE) --group build --all-extras --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "costlab needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else "costlab needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15")'
 	@echo "Installing into .venv. This takes about a minute, once."
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(PIP) install --requirement requirements.txt

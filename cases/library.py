@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field
 
@@ -12,8 +12,6 @@ from cases.catalogue import stock_charges
 from cases.schema import Case, Exhibit, Guard, Slug
 from costlab.core.schema import Frozen, digest, load, validate
 from shopbot.engine.release import Change, Layer
-
-Item = TypeVar("Item")
 
 
 class Fault(Frozen):
@@ -79,11 +77,11 @@ class Dice:
 
     seed: str
 
-    def shuffled(self, what: str, items: Sequence[Item]) -> list[Item]:
+    def shuffled[Item](self, what: str, items: Sequence[Item]) -> list[Item]:
         places = sorted(range(len(items)), key=lambda n: digest(self.seed, what, str(n)))
         return [items[place] for place in places]
 
-    def pick(self, what: str, items: Sequence[Item]) -> Item:
+    def pick[Item](self, what: str, items: Sequence[Item]) -> Item:
         return self.shuffled(what, items)[0]
 
 

@@ -6,7 +6,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from costlab.cli.child import COSTLAB
 from costlab.core.schema import InputError
@@ -15,7 +15,6 @@ from shopbot.errors import TooFast
 
 MOST_WAITING = 10
 LONGEST_SECONDS = 60
-Result = TypeVar("Result")
 
 
 class Backroom:
@@ -30,7 +29,9 @@ class Backroom:
         """The job's result is the command's JSON. Its refusal is raised as bad input."""
         return self._pool.submit(run, arguments, str(fixtures_dir().resolve()))
 
-    def once(self, key: Hashable, job: Callable[[], Result], most_kept: int) -> Future[Result]:
+    def once[Result](
+        self, key: Hashable, job: Callable[[], Result], most_kept: int
+    ) -> Future[Result]:
         """Starts the job unless it is running or was done lately."""
         with self._lock:
             kept = self._kept.pop(key, None)
@@ -47,7 +48,7 @@ class Backroom:
                 del self._kept[next(iter(self._kept))]
         return future
 
-    def do(self, job: Callable[[], Result]) -> Future[Result]:
+    def do[Result](self, job: Callable[[], Result]) -> Future[Result]:
         """For a job that must prepare its command's files, or clear them away."""
         return self._pool.submit(job)
 

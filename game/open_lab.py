@@ -35,7 +35,7 @@ class Experiment:
     query: str
 
     @classmethod
-    def of(cls, form: ExperimentForm) -> "Experiment":
+    def of(cls, form: ExperimentForm) -> Experiment:
         changes = form.changes_from(form.world.healthy)
         return cls(form.world, form.cleaned_data["traffic"], changes, form.query())
 

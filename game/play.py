@@ -50,7 +50,7 @@ class Play:
         self.case: Case = self.edition.case
 
     @classmethod
-    def find(cls, token: str, case_id: str) -> "Play | None":
+    def find(cls, token: str, case_id: str) -> Play | None:
         """The latest solo game of the visitor with this token."""
         return next(map(cls, _latest_game(case_id, token)), None)
 
@@ -63,7 +63,7 @@ class Play:
     def journey_aside(self) -> str:
         return ""
 
-    def begin_action(self, opens: Stage | None) -> "Play":
+    def begin_action(self, opens: Stage | None) -> Play:
         """The game as it is now, locked until the transaction ends. `opens` is where it leads."""
         return Play(self.lock())
 

@@ -106,7 +106,7 @@ class ExperimentForm(SettingsForm):
         )
 
     @classmethod
-    def from_link(cls, world: World, query: QueryDict) -> "ExperimentForm":
+    def from_link(cls, world: World, query: QueryDict) -> ExperimentForm:
         fields, data = cls(world).fields, QueryDict(mutable=True)
         for name in query:
             # Chat programs add parameters of their own to a link, and those have no dot.

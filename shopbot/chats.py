@@ -91,7 +91,7 @@ def ask(
 def find_replay(visitor: Visitor | None, reference: str) -> Replay | None:
     try:
         turn = Turn.objects.get(id=reference, conversation__visitor=visitor)
-    except (Turn.DoesNotExist, ValidationError):
+    except Turn.DoesNotExist, ValidationError:
         return None
     chat = reverse("chat", args=[turn.conversation_id])
     lane = Lane("This answer", turn.trace)

@@ -4,20 +4,17 @@ import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 from costlab.core.schema import InputError
 from costlab.paths import fixtures_dir
 from shopbot.engine.world import load_world
-
-Loaded = TypeVar("Loaded")
 
 
 class BrokenFixtures(InputError):
     """The host's mistake, not the visitor's."""
 
 
-def reloading(load: Callable[[Path], Loaded]) -> Callable[[], Loaded]:
+def reloading[Loaded](load: Callable[[Path], Loaded]) -> Callable[[], Loaded]:
     @lru_cache(maxsize=1)
     def load_once(folder: Path, stamp: tuple[object, ...]) -> Loaded:
         try:

@@ -20,7 +20,7 @@ NOT_INHERITED = ("DATABASE_URL", "REDIS_URL", "COSTLAB_PUBLIC_URL", "DJANGO_SETT
 class Server:
     url: str
     host_link: str
-    process: "subprocess.Popen[str]"
+    process: subprocess.Popen[str]
 
     @property
     def port(self) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -26,7 +26,6 @@ from costlab.pipeline.project import open_project, output_folder
 from costlab.pipeline.run import evaluate
 from costlab.pipeline.signing import Signer
 
-Result = TypeVar("Result")
 MOST_TROUBLES = 50
 isolation_options = together(
     click.option(
@@ -152,7 +151,7 @@ class _Progress(ExitStack):
         self._bar.update(int(conversation.repetition > 0))
 
 
-def _to_the_end(work: Coroutine[Any, Any, Result]) -> Result:
+def _to_the_end[Result](work: Coroutine[Any, Any, Result]) -> Result:
     """A cancelled job ends its applications too, as an interrupt from the keyboard does."""
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:

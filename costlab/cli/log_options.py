@@ -118,7 +118,7 @@ def pairs(given: tuple[str, ...], option: str) -> dict[str, str]:
     }
 
 
-def read_options(given: dict[str, Any], *other_formats: str) -> "Options":
+def read_options(given: dict[str, Any], *other_formats: str) -> Options:
     """Takes the options for reading out of `given`."""
     from costlab.core.logs.format import Options
     from costlab.core.logs.loading import LOG_FORMATS
@@ -131,7 +131,7 @@ def read_options(given: dict[str, Any], *other_formats: str) -> "Options":
     return Options(name, columns=columns, most_unpacked_bytes=given.pop("most_bytes", None), **own)
 
 
-def read_summary(given: dict[str, Any], threads: int | None = None) -> "Summary":
+def read_summary(given: dict[str, Any], threads: int | None = None) -> Summary:
     """Leaves only the limits in `given`, with their models spelled as the log has them."""
     from costlab.core.diagnosis.guards import spellings
     from costlab.core.logs.loading import open_database
@@ -147,7 +147,7 @@ def read_summary(given: dict[str, Any], threads: int | None = None) -> "Summary"
     return summary.model_copy(update={"read_with": _as_arguments(options, price_file)})
 
 
-def _as_arguments(options: "Options", price_file: Path | None) -> list[str]:
+def _as_arguments(options: Options, price_file: Path | None) -> list[str]:
     given: list[tuple[str, object]] = [("--prices", price_file), ("--format", options.format_name)]
     given += [("--model", options.model), ("--dates", options.dates)]
     given += [("--column", f"{field}={name}") for field, name in options.columns.items()]
@@ -156,7 +156,7 @@ def _as_arguments(options: "Options", price_file: Path | None) -> list[str]:
 
 
 @contextmanager
-def progress(database: "DuckDBPyConnection") -> Iterator[None]:
+def progress(database: DuckDBPyConnection) -> Iterator[None]:
     """On a terminal, once it has taken long enough to notice."""
     done = threading.Event()
 

@@ -33,7 +33,7 @@ class Bars:
     kind = "bars"
 
     @classmethod
-    def of_amounts(cls, amounts: Sequence[tuple[str, str, float, str]]) -> "Bars":
+    def of_amounts(cls, amounts: Sequence[tuple[str, str, float, str]]) -> Bars:
         """Each is a label, its text, its size and its style."""
         longest = max((size for _, _, size, _ in amounts), default=0) or 1
         return cls(
@@ -41,7 +41,7 @@ class Bars:
         )
 
     @classmethod
-    def of_factors(cls, factors: Sequence[tuple[str, str, float]]) -> "Bars":
+    def of_factors(cls, factors: Sequence[tuple[str, str, float]]) -> Bars:
         """On a logarithmic scale, where lengths add up as the factors multiply."""
         sizes = [log(factor) for _, _, factor in factors]
         low, high = min(0, *sizes), max(0, *sizes)
@@ -135,7 +135,7 @@ class Interval:
         limit: float,
         is_ceiling: bool,
         scale: Sequence[float],
-    ) -> "Interval":
+    ) -> Interval:
         """With no upper end, it runs off the edge."""
         points = [lower, value, limit, upper or lower, *scale]
         least, width = min(points), max(points) - min(points)

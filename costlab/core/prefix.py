@@ -1,7 +1,8 @@
 """Where two cached prefixes part. A cache needs an exact match, so one byte is enough."""
 
 from dataclasses import dataclass
-from os.path import commonprefix
+
+lazy from rapidfuzz.distance import Prefix
 
 LEAD_CHARACTERS = 16
 TAIL_CHARACTERS = 20
@@ -20,8 +21,8 @@ class Divergence:
 def first_difference(first: str, second: str) -> Divergence | None:
     if first == second:
         return None
-    shared_bytes = len(commonprefix([first.encode(), second.encode()]))
-    at = len(commonprefix([first, second]))
+    shared_bytes = Prefix.similarity(first.encode(), second.encode())
+    at = Prefix.similarity(first, second)
     return Divergence(
         byte=shared_bytes + 1,
         shared=first[max(at - LEAD_CHARACTERS, 0) : at].rpartition("\n")[2],

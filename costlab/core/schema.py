@@ -11,11 +11,10 @@ from decimal import Decimal
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-Model = TypeVar("Model", bound=BaseModel)
 UNION_BRANCH = re.compile(r"(literal|tuple)?\[")
 ENDLESS_WORD = re.compile(r"(\S{300})\S+")
 NUL = re.compile(r"\\(u|U0000)0000")
@@ -81,7 +80,7 @@ def parse_data(text: str, file_name: str) -> Any:
         raise InputError(f"{file_name}: {error}") from error
 
 
-def load(model: type[Model], path: Path, **extra: Any) -> Model:
+def load[Model: BaseModel](model: type[Model], path: Path, **extra: Any) -> Model:
     """`extra` adds fields that are not in the file."""
     data = read_data(path)
     return validate(model, {**data, **extra} if extra else data, path.name)
@@ -96,7 +95,7 @@ def place_of(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}", error.choices) from error
 
 
-def validate(model: type[Model], data: Any, place: str) -> Model:
+def validate[Model: BaseModel](model: type[Model], data: Any, place: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -124,6 +124,6 @@ class Trace(Frozen):
         """The text above the cache boundary."""
         return "\n".join(block.text for block in self.prompt(call)[: call.cached_blocks])
 
-    def without_failed_calls(self) -> "Trace":
+    def without_failed_calls(self) -> Trace:
         kept = tuple(e for e in self.events if not (isinstance(e, ModelCall) and e.failure))
         return self.model_copy(update={"events": kept, "successful_calls_only": True})

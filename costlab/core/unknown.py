@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 from costlab.core.schema import Frozen
 
@@ -14,7 +14,7 @@ class Unknown(Frozen):
     at_most: Decimal | None = None
     """The most that it can add to a sum, where anything limits that."""
 
-    def __add__(self, other: "int | Decimal | Unknown") -> "Unknown":
+    def __add__(self, other: int | Decimal | Unknown) -> Unknown:
         mine, theirs = self.at_most, upper_bound(other)
         return Unknown(
             reason=self.reason,
@@ -24,7 +24,7 @@ class Unknown(Frozen):
 
     __radd__ = __add__
 
-    def __mul__(self, factor: int | Decimal) -> "Unknown":
+    def __mul__(self, factor: int | Decimal) -> Unknown:
         at_most = None if self.at_most is None else self.at_most * factor
         return Unknown(reason=self.reason, at_least=self.at_least * factor, at_most=at_most)
 
@@ -34,9 +34,9 @@ class Unknown(Frozen):
         raise TypeError("An unknown value is neither zero nor non-zero.")
 
 
-Count: TypeAlias = int | Unknown
-Money: TypeAlias = Decimal | Unknown
-Figure: TypeAlias = int | Decimal | Fraction | Unknown | None
+type Count = int | Unknown
+type Money = Decimal | Unknown
+type Figure = int | Decimal | Fraction | Unknown | None
 """Any measurement. `None` is undefined, as the cost per resolved chat is when none is resolved."""
 
 

@@ -47,7 +47,7 @@ class Usage(Frozen):
         return cls.model_validate(dict.fromkeys(Category, Unknown(reason=reason)))
 
     @classmethod
-    def total(cls, usages: Iterable["Usage"]) -> Self:
+    def total(cls, usages: Iterable[Usage]) -> Self:
         usages = list(usages)
         lifetimes: Counter[str] = Counter()
         for usage in usages:

@@ -26,7 +26,7 @@ class Artifact:
     """Within the folder. An image has none."""
     image: str = ""
 
-    def copied_to(self, folder: Path) -> "Artifact":
+    def copied_to(self, folder: Path) -> Artifact:
         """The copy is what is hashed and run, so an edit in the meantime changes nothing."""
         folder.mkdir(parents=True)
         try:

@@ -7,12 +7,13 @@ from functools import cached_property
 from os.path import expanduser
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from costlab.core.gate.production import ProductionPolicy
 from costlab.core.gate.teaching import TeachingPolicy
 from costlab.core.schema import (
     LARGEST_FILE_BYTES,
     InputError,
-    Model,
     digest,
     parse_data,
     read_text,
@@ -84,7 +85,7 @@ def open_project(folder: Path) -> Project:
         texts[name] = read_text(folder / expanduser(name), largest)
         return texts[name]
 
-    def read(model: type[Model], name: str) -> Model:
+    def read[Model: BaseModel](model: type[Model], name: str) -> Model:
         return validate(model, parse_data(text_of(name), name), name)
 
     settings = read(Settings, SETTINGS)

@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import BaseModel, ValidationError
 
-from costlab.core.schema import InputError, Model, read_text
+from costlab.core.schema import InputError, read_text
 
 KEY_VARIABLE = "COSTLAB_SIGNING_KEY"
 HEAD = re.compile(rb'\{"key":"([0-9a-f]{64})","signature":"([0-9a-f]{128})","signed":')
@@ -24,11 +24,11 @@ class Signer:
         self.public = self._key.public_key().public_bytes_raw().hex()
 
     @classmethod
-    def new(cls) -> "Signer":
+    def new(cls) -> Signer:
         return cls(Ed25519PrivateKey.generate().private_bytes_raw().hex())
 
     @classmethod
-    def find(cls, file: Path) -> "Signer":
+    def find(cls, file: Path) -> Signer:
         given = os.environ.get(KEY_VARIABLE, "").strip()
         if not (given or file.exists()):
             raise InputError(f"There is no signing key. Set {KEY_VARIABLE}, or put it in {file}.")
@@ -40,7 +40,7 @@ class Signer:
         return f'{{"key":"{self.public}","signature":"{signature}","signed":'.encode() + body + b"}"
 
 
-def unseal(model: type[Model], sealed: bytes, trusted: Collection[str]) -> Model:
+def unseal[Model: BaseModel](model: type[Model], sealed: bytes, trusted: Collection[str]) -> Model:
     """Nothing is parsed until its signature holds."""
     head = HEAD.match(sealed)
     if not (head and sealed.endswith(b"}")):

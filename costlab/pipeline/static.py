@@ -216,7 +216,7 @@ def _payload_faults(name: str, contract: ToolContract, results: list[str]) -> It
     for text in results:
         try:
             payload = json.loads(text, object_hook=noting, parse_float=Decimal)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             payload = text
             # Otherwise any text at all would be inside the allowlist.
             broken |= {f"{name} returns text that is not JSON."} if contract.fields else set()

@@ -60,7 +60,7 @@ class Bedrock:
         try:
             found = _session().get_credentials()
             credentials = found and found.get_frozen_credentials()
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             credentials = None
         if not credentials:
             raise Halted("The host's AWS credentials are missing or have expired.")

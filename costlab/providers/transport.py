@@ -64,7 +64,7 @@ def send(post: Post, seconds: float) -> Attempt:
                     raise httpx.ReadTimeout("")
                 if len(raw) > LARGEST_REPLY_BYTES:
                     return Attempt({}, request_id, "the reply was far too large", final=True)
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError):
+    except httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError:
         return Attempt(failure="the provider could not be reached", sent=False)
     except httpx.TimeoutException:
         return Attempt({}, request_id, f"no reply came within {seconds:g} seconds")
@@ -120,5 +120,5 @@ def _seconds_in(header: str) -> float | None:
         if header[:1].isdigit():
             return float(header)
         return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None

@@ -39,7 +39,7 @@ class Prompt:
     max_output_tokens: int
 
     @classmethod
-    def of(cls, request: Request, echoes: Echoes, *, marked: bool) -> "Prompt":
+    def of(cls, request: Request, echoes: Echoes, *, marked: bool) -> Prompt:
         tools, *blocks = request.blocks
         talk = (block for block in blocks if block.kind not in SYSTEM and block.text.strip())
         turns = groupby(talk, key=lambda b: "assistant" if b.kind in MODELS_OWN else "user")

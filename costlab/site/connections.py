@@ -15,7 +15,7 @@ MOST_UNSENT_BYTES = 500_000
 MOST_UPLOADING_BYTES = 120_000_000
 LINGER_SECONDS = 1
 
-_uploads: "WeakSet[BoundedRequest]" = WeakSet()
+_uploads: WeakSet[BoundedRequest] = WeakSet()
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]

@@ -6,14 +6,12 @@ Django has no public way to keep the result, so this holds on to the query's com
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Model, QuerySet
 
-Row = TypeVar("Row", bound=Model)
 
-
-def prepared(build: Callable[..., QuerySet[Row]]) -> Callable[..., list[Row]]:
+def prepared[Row: Model](build: Callable[..., QuerySet[Row]]) -> Callable[..., list[Row]]:
     """The arguments must be the query's only parameters, in order, as strings or integers."""
     # A compiler belongs to one connection, and each thread has its own.
     local = threading.local()

@@ -2,6 +2,7 @@ import logging
 from typing import Any
 
 import dj_database_url
+from django.utils.csp import CSP
 
 from costlab.paths import ROOT
 from costlab.site.environment import read_environment, secret_key
@@ -39,14 +40,13 @@ INSTALLED_APPS = [
     "shopbot",
     "django.contrib.staticfiles",
     "django_htmx",
-    "template_partials",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     # Outside WhiteNoise, so that static files are compressed too, with no build step.
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -101,7 +101,6 @@ if _environment.database_url:
         _environment.database_url, conn_max_age=None, conn_health_checks=True
     )
 REDIS_URL = _environment.redis_url
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
@@ -115,14 +114,12 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
 UPLOAD_PATH, LARGEST_UPLOAD_BYTES = "/bill/upload/", 50_000_000
 CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "shopbot.errors.csrf_failure"
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-        "object-src": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
+    "object-src": [CSP.NONE],
 }
 
 

@@ -38,7 +38,7 @@ class SharedPlay(Play):
     def strip(self) -> Frame:
         return Frame(self.seat.room.version, strip_parts(self.seat, self))
 
-    def begin_action(self, opens: Stage | None) -> "SharedPlay":
+    def begin_action(self, opens: Stage | None) -> SharedPlay:
         room = self.seat.room
         if room.is_talk:
             raise Refused("In a talk, the room decides by vote.")

@@ -24,7 +24,7 @@ def desk(request: HttpRequest, play: Play, number: int = 0) -> HttpResponse:
     ruled = rulings[number - 1] if number <= len(rulings) else ""
     context = evidence.paper(play.edition, number, revealed=bool(ruled))
     answers = (evidence.paper(play.edition, n + 1, revealed=True)["answer"] for n in range(number))
-    right = sum(map(eq, rulings, answers))
+    right = sum(map(eq, rulings, answers, strict=False))
     return show(request, play, Stage.VERDICT, "desk.html", **context, ruled=ruled, right=right)
 
 

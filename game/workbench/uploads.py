@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TypeAlias
 
 from django.conf import settings
 from django.core.files import File
@@ -24,7 +23,7 @@ from game.workbench.forms import LONGEST_COLUMN
 from shopbot.errors import TooFast
 from shopbot.models import Visitor
 
-Sent: TypeAlias = "File[bytes]"
+type Sent = File[bytes]
 MOST_UNPACKED_BYTES = 500_000_000
 MOST_FILES = 50
 MOST_KEPT = 10
@@ -41,7 +40,7 @@ _places = threading.BoundedSemaphore(MOST_WAITING)
 def accept(
     visitor: Visitor,
     logs: Sequence[Sent],
-    prices: "Sent | None",
+    prices: Sent | None,
     options: Sequence[str],
 ) -> Upload:
     if not 0 < len(logs) <= MOST_FILES:

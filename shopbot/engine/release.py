@@ -187,7 +187,7 @@ class Release(Frozen):
     tools: ToolSettings
     agent: AgentSettings
 
-    def changed(self, changes: Iterable[Change]) -> "Release":
+    def changed(self, changes: Iterable[Change]) -> Release:
         settings = self.model_dump()
         seen = set()
         for change in changes:

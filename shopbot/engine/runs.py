@@ -42,7 +42,7 @@ class Plan:
     @classmethod
     def of(
         cls, world: World, release: Release, suite: Suite, questions: tuple[Question, ...]
-    ) -> "Plan":
+    ) -> Plan:
         """Some of a suite's questions, in the middle of its traffic."""
         return cls(world, release, questions, suite.gap_minutes, suite.gap_minutes is not None)
 

@@ -3,17 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from django.db import close_old_connections
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _desk = ThreadPoolExecutor(1, "clerk")
 
 
-def leave_with_clerk(task: Callable[[], Result]) -> Future[Result]:
+def leave_with_clerk[Result](task: Callable[[], Result]) -> Future[Result]:
     """Tasks are done in the order in which they were left."""
 
     def run() -> Result:
@@ -23,7 +19,7 @@ def leave_with_clerk(task: Callable[[], Result]) -> Future[Result]:
     return _desk.submit(run)
 
 
-def by_clerk(task: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def by_clerk[**Arguments, Result](task: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @wraps(task)
     def hand_over(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return leave_with_clerk(lambda: task(*args, **kwargs)).result()

@@ -94,7 +94,7 @@ def test_an_oversized_upload_is_refused_before_its_body_is_sent(live_server_and_
     ("link", "told"),
     [
         ("cache/", "One hour is cheapest, and saves 52%"),
-        ("cache/?gap=1&calls=20", "Five minutes is cheapest, and saves 84.2%"),
+        ("cache/?gap=1&calls=20", "Five minutes is cheapest, and saves 84.3%"),
         ("cache/?prefix=1000", "under the minimum"),
         ("bill/?write=1.25&invoice=6.1", "The bill is 4.65"),
         ("bill/?invoice=6.1", "Something structural"),

@@ -36,7 +36,7 @@ class Limits:
     token_cap: int | None = None
     fastest_ms: int | None = None
 
-    def or_from(self, baseline: Period, top_models: tuple[str, ...]) -> "Limits":
+    def or_from(self, baseline: Period, top_models: tuple[str, ...]) -> Limits:
         """Fills the gaps with limits that the baseline keeps with room to spare."""
         top_models = self.top_models or top_models
         cost = exact(ratio(upper_bound(baseline.charge), baseline.conversations))

@@ -54,7 +54,7 @@ class Check:
     def shown_limit(self) -> str:
         return f"{self.bound} {show(self.limit, self.unit)}"
 
-    def within(self, name: str) -> "Check":
+    def within(self, name: str) -> Check:
         """As a slice's."""
         return replace(self, name=f"{name}.{self.name}", title=f"{self.title}, in {name}")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from costlab.core import pricing
 from costlab.core.receipt import add_charges
@@ -31,12 +31,8 @@ class CaseResult(Frozen):
     """The estimated size of each result of the profile tool."""
 
 
-Result = TypeVar("Result", bound=CaseResult, covariant=True)
-Size = TypeVar("Size", bound=int | Decimal)
-
-
 @dataclass(frozen=True)
-class Evidence(Generic[Result]):
+class Evidence[Result: CaseResult]:
     results: Sequence[Result]
 
     @property
@@ -118,7 +114,7 @@ class Evidence(Generic[Result]):
         }
 
 
-def p95(values: Iterable[Size]) -> Size | None:
+def p95[Size: int | Decimal](values: Iterable[Size]) -> Size | None:
     """By nearest rank, so the result is a value that was observed."""
     ordered = sorted(values)
     return ordered[-(-95 * len(ordered) // 100) - 1] if ordered else None

@@ -60,7 +60,7 @@ class Outcomes:
         return {case_id: runs[case_id] for case_id in sorted(runs)}
 
     @cached_property
-    def slices(self) -> dict[str, "Outcomes"]:
+    def slices(self) -> dict[str, Outcomes]:
         runs = defaultdict(list)
         for run in self.runs:
             runs[run.slice.casefold()].append(run)
@@ -96,7 +96,7 @@ class Outcomes:
     def resolution_rate(self) -> Figure:
         return ratio(self.resolved, len(self.runs))
 
-    def in_slice(self, name: str) -> "Outcomes":
+    def in_slice(self, name: str) -> Outcomes:
         return self.slices.get(name.casefold(), Outcomes([]))
 
     def gap(self, field: str, title: str) -> Unknown | None:

@@ -86,7 +86,7 @@ class LogFile:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             raise InputError("the gzip file is cut off or damaged.") from None
         except OSError as error:
             raise InputError(f"it cannot be read: {error.strerror}.") from None

@@ -66,7 +66,7 @@ def _first_malformed(file: LogFile, said: str) -> str:
         for number, line in file.lines():
             try:
                 json.loads(line.strip() or "0")
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 is_cut = line.lstrip().startswith(b"{") and not line.rstrip().endswith(b"}")
                 return f"line {number} is {'cut off' if is_cut else 'not valid JSON'}. Remove it."
     return (

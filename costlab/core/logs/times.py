@@ -105,7 +105,7 @@ def _parsed(text: str, *, day_first: bool) -> datetime:
         own = one.tzinfo or (ZoneInfo(named[1]) if named else UTC)
     except BadTime:
         raise
-    except (ValueError, ArithmeticError, KeyError, OSError):
+    except ValueError, ArithmeticError, KeyError, OSError:
         raise BadTime(text) from None
     # dateutil makes up what is missing, and swaps a day and a month that do not fit.
     swapped = numeric and int(numeric[1]) != (one.day if day_first else one.month)

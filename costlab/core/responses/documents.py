@@ -35,7 +35,7 @@ def documents(text: str, what: str = "response") -> Iterator[Document]:
             if was_event and "\n" not in rest and (is_event or rest in "event data"):
                 return
             raise InputError(_why_not_json(text, start, line, error)) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise InputError(
                 f"line {line}: it is nested too deeply, or a number is too long."
             ) from None

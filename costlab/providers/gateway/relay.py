@@ -40,9 +40,9 @@ async def relay(request: web.Request, upstream: Upstream, asked: Asked, output_c
             if answer.status == 200 and "event-stream" in answer.headers.get("content-type", ""):
                 return await _stream(request, asked, answer, upstream.secrets)
             return await _whole(answer, upstream.secrets)
-    except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
+    except aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError:
         attempt = Attempt(failure="the provider could not be reached", sent=False)
-    except (aiohttp.ClientError, TimeoutError):
+    except aiohttp.ClientError, TimeoutError:
         attempt = Attempt(failure="the reply was cut off, or came too late")
     return refusal(502, f"No answer: {attempt.failure}.", retry=True), attempt
 
@@ -87,7 +87,7 @@ async def _stream(
                     passed.append(event + b"\n\n")
             with suppress(ConnectionError):
                 await out.write(hidden(b"".join(passed), secrets))
-    except (aiohttp.ClientError, TimeoutError):
+    except aiohttp.ClientError, TimeoutError:
         attempt = replace(attempt, failure="the stream was cut off")
         if request.transport:
             request.transport.close()

@@ -56,7 +56,7 @@ class Ticket:
     empty_purse: Purse | None = None
     stops: dict[str, str] = field(default_factory=dict)
     """Why the gateway got in its way, in general and in words that can quote the request."""
-    in_flight: set["asyncio.Task[web.StreamResponse]"] = field(default_factory=set)
+    in_flight: set[asyncio.Task[web.StreamResponse]] = field(default_factory=set)
 
 
 class Gateway:

@@ -43,7 +43,7 @@ class Line:
     proxy: str | None = field(repr=False)
 
     @classmethod
-    def to(cls, provider: str, connection: Connection) -> "Line":
+    def to(cls, provider: str, connection: Connection) -> Line:
         url = BY_PROVIDER[provider].address(connection)
         host = urlsplit(url).hostname or ""
         is_direct = host in LOOPBACK or proxy_bypass(host)

@@ -52,7 +52,7 @@ def _listen() -> None:
 
 
 @cache
-def _redis() -> "Redis":
+def _redis() -> Redis:
     from redis import Redis
     from redis.backoff import NoBackoff
     from redis.retry import Retry

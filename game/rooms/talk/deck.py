@@ -65,7 +65,7 @@ class Slide(NamedTuple):
     """Which exhibit, step, vote or trial."""
 
     @classmethod
-    def read(cls, kind: str, name: str, number: int) -> "Slide":
+    def read(cls, kind: str, name: str, number: int) -> Slide:
         return cls(Kind(kind), name, number)
 
     @property

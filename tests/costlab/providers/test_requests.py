@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import pairwise, product
 from types import UnionType
-from typing import Annotated, Literal, Union, get_args, get_origin
+from typing import Annotated, Literal, Union, get_args, get_origin, get_type_hints
 
 import botocore.session
 import pytest
@@ -14,7 +14,7 @@ from anthropic.types.message_create_params import MessageCreateParamsNonStreamin
 from botocore.validate import ParamValidator
 from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import is_typeddict
 
 from costlab.core.source import Block, Request
 from costlab.providers.config import Endpoint
