@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
 .PHONY: run test lint benchmark install pins
@@ -38,9 +39,10 @@ pins:
 	$(COMPILE) --group build --all-extras --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else "costlab needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15")'
+	@$(PYTHON) $(NEW_ENOUGH) || { echo "costlab needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15" >&2; exit 1; }
 	@echo "Installing into .venv. This takes about a minute, once."
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(NEW_ENOUGH) || $(PYTHON) -m venv --clear .venv
 	@$(PIP) install --requirement requirements.txt
 	@$(PIP) install --no-deps --no-build-isolation --editable .
 	@touch $@

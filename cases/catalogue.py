@@ -7,6 +7,7 @@ from typing import Any
 
 from cases.schema import COLD_PREFIX, LONGEST_ID, Case, Charge, Slug
 from costlab.core.schema import Frozen, InputError, load, place_of, read_data, validate
+lazy from costlab.site.environment import read_environment
 
 
 class _Stock(Frozen):
@@ -70,8 +71,6 @@ def load_cases(fixtures: Path) -> dict[str, Case]:
 
 def guest_folder() -> Path:
     """Where a host keeps cases of their own."""
-    from costlab.site.environment import read_environment
-
     return read_environment().data_dir.expanduser() / "cases"
 
 

@@ -22,6 +22,7 @@ from costlab.core.units import Unit, show
 from costlab.paths import fixtures_dir
 from shopbot.engine.runs import Runner
 from shopbot.engine.world import load_world
+lazy from shopbot.gate.project import write_gate
 
 FIRST_FAULTS = ("many-passages", "whole-profile")
 
@@ -184,8 +185,6 @@ def log(name: str) -> None:
 @click.option("--variant", help="The candidate. The default is the case's healthy release.")
 def gate(name: str, folder: Path, variant: str | None) -> None:
     """Write a gate in DIR for a case's releases, to try `costlab gate` on."""
-    from shopbot.gate.project import write_gate
-
     fixtures = fixtures_dir()
     dossier = Dossier(_find(name), load_world(fixtures), Runner())
     candidate = dossier.fixed(dossier.case.variant(variant)) if variant else dossier.healthy

@@ -23,6 +23,7 @@ from costlab.core.diagnosis.periods import Window, each_day, span
 from costlab.core.document import Part, Section
 from costlab.core.logs.summary import Summary
 from costlab.core.schema import InputError
+lazy from costlab.site.standalone import html
 
 SHORTEST_FIX_DAYS = Decimal("0.01")
 
@@ -114,6 +115,4 @@ def _ask_for_windows(summary: Summary, *, as_json: bool) -> None:
 def _report(found: Diagnosis, kind: str) -> str:
     if kind == "markdown":
         return exports.markdown(found)
-    from costlab.site.standalone import html
-
     return html(found)

@@ -4,6 +4,7 @@ from pydantic_core import to_json
 
 from costlab.core.document import as_markdown
 from costlab.core.gate.report import Report
+lazy from costlab.site.standalone import page
 
 SUFFIXES = {"json": "json", "markdown": "md", "junit": "xml", "html": "html"}
 
@@ -16,7 +17,4 @@ def rendered(report: Report, kind: str, *, releases: bool = False) -> str:
             return as_markdown(report.title, report.sections())
         case "junit":
             return report.as_junit(releases=releases)
-    # Imported here, because Django is half of a short command's time.
-    from costlab.site.standalone import page
-
     return page(report.title, report.sections())

@@ -9,18 +9,20 @@ from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from duckdb import DuckDBPyConnection
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from costlab.core.schema import InputError
 from costlab.providers.prices import load_prices
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-    from costlab.core.logs.format import Options
-    from costlab.core.logs.summary import Summary
+lazy from costlab.core.diagnosis.guards import spellings
+lazy from costlab.core.logs.format import Options
+lazy from costlab.core.logs.loading import LOG_FORMATS, open_database
+lazy from costlab.core.logs.reading import read_log
+lazy from costlab.core.logs.summary import Summary
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 MOST = 10**12
@@ -120,9 +122,6 @@ def pairs(given: tuple[str, ...], option: str) -> dict[str, str]:
 
 def read_options(given: dict[str, Any], *other_formats: str) -> Options:
     """Takes the options for reading out of `given`."""
-    from costlab.core.logs.format import Options
-    from costlab.core.logs.loading import LOG_FORMATS
-
     name, known = given.pop("format_name").lower(), [*other_formats, *LOG_FORMATS]
     if name and name not in known:
         raise InputError(f"There is no format {name!r}. Choose from: {', '.join(known)}.")
@@ -133,10 +132,6 @@ def read_options(given: dict[str, Any], *other_formats: str) -> Options:
 
 def read_summary(given: dict[str, Any], threads: int | None = None) -> Summary:
     """Leaves only the limits in `given`, with their models spelled as the log has them."""
-    from costlab.core.diagnosis.guards import spellings
-    from costlab.core.logs.loading import open_database
-    from costlab.core.logs.reading import read_log
-
     options, price_file = read_options(given), given.pop("price_file")
     with ThreadPoolExecutor(1) as pool, open_database(threads) as database, progress(database):
         prices = pool.submit(load_prices, price_file)
@@ -163,9 +158,6 @@ def progress(database: DuckDBPyConnection) -> Iterator[None]:
     def draw() -> None:
         if done.wait(0.3):
             return
-        from rich.console import Console
-        from rich.progress import Progress
-
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task, most, step = bar.add_task("Reading the log", total=100), 0.0, "Reading the log"
             while not done.wait(0.1):

@@ -3,12 +3,12 @@
 import os
 
 import click
+lazy import django
+lazy from django.core.management import execute_from_command_line
 
 
 def set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "costlab.site.settings"
-    import django
-
     django.setup()
 
 
@@ -16,7 +16,5 @@ def set_up_django() -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def manage(arguments: tuple[str, ...]) -> None:
     """Run one of Django's management commands."""
-    from django.core.management import execute_from_command_line
-
     set_up_django()
     execute_from_command_line(["costlab manage", *arguments])

@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 import click
 from pydantic_core import to_json
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
 
 from costlab.core import document
 from costlab.core.receipt import Tally
@@ -21,11 +24,6 @@ def print_json(document: dict[str, Any]) -> None:
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], *, has_bars: bool = False
 ) -> None:
-    # Imported here, because scripts that ask for JSON should not wait for it.
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     table = Table(box=box.SIMPLE, show_header=any(headings))
     for number, heading in enumerate(headings):
         is_left = number == 0 or (has_bars and number == len(headings) - 1)

@@ -14,6 +14,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+lazy from jsonschema import Draft202012Validator, SchemaError
 
 from costlab.core.gate.record import Source
 from costlab.core.schema import Frozen, one_of
@@ -97,8 +98,6 @@ class ToolContract(Frozen):
     @classmethod
     def _is_a_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
         if schema:
-            from jsonschema import Draft202012Validator, SchemaError
-
             try:
                 Draft202012Validator.check_schema(schema)
             except SchemaError as error:

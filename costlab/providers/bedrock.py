@@ -6,6 +6,11 @@ from importlib.util import find_spec
 from typing import Any
 from urllib.parse import quote
 
+lazy import botocore.session
+lazy from botocore.auth import SigV4Auth
+lazy from botocore.awsrequest import AWSRequest
+lazy from botocore.exceptions import BotoCoreError, ClientError
+
 from costlab.core.responses import converse
 from costlab.core.responses.format import Json, prose, table, tables, word
 from costlab.core.schema import InputError, compact
@@ -53,10 +58,6 @@ class Bedrock:
         return self._signed(json_post(url, body, {}, ""))
 
     def _signed(self, post: Post) -> Post:
-        from botocore.auth import SigV4Auth
-        from botocore.awsrequest import AWSRequest
-        from botocore.exceptions import BotoCoreError, ClientError
-
         try:
             found = _session().get_credentials()
             credentials = found and found.get_frozen_credentials()
@@ -86,8 +87,6 @@ class Bedrock:
 
 @cache
 def _session() -> Any:
-    import botocore.session
-
     return botocore.session.get_session()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from costlab.core.pricing import Prices, PriceTable
 from costlab.core.schema import load
+lazy from costlab.providers.list_prices import ListPrices
 
 
 def load_prices(path: Path | None) -> Prices:
@@ -15,7 +16,4 @@ def load_prices(path: Path | None) -> Prices:
 
 @cache
 def _list_prices() -> Prices:
-    # Imported here, because loading the list is half of a command's time.
-    from costlab.providers.list_prices import ListPrices
-
     return ListPrices()

@@ -10,6 +10,7 @@ from costlab.core.source import Halted
 from costlab.core.unknown import Unknown
 from costlab.providers import budget
 from costlab.providers.config import Connection
+lazy from costlab.providers.list_prices import seller_at
 
 
 class Tariff:
@@ -20,8 +21,6 @@ class Tariff:
         self.prices = connection.load_prices(folder)
         self._is_free, self._place, self._seller = connection.free, place, None
         if not (connection.free or connection.prices):
-            from costlab.providers.list_prices import seller_at
-
             # A gateway or a local server does not charge what a model's maker does.
             self._seller = seller_at(f"{url}/") or "nobody listed"
         for model in connection.model_names:

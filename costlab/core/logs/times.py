@@ -7,6 +7,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from duckdb import DuckDBPyConnection
+lazy from dateutil.parser import parse
 
 from costlab.core.logs import sql
 from costlab.core.schema import InputError
@@ -85,8 +86,6 @@ def _order_of(spellings: Collection[str]) -> DateOrder:
 
 
 def _parsed(text: str, *, day_first: bool) -> datetime:
-    from dateutil.parser import parse  # Most logs never need it.
-
     def zone(name: str | None, seconds: int | None) -> tzinfo | None:
         if seconds is None and name and name not in HOURS_EAST:
             raise BadTime(text, f"has a zone, {name}, that is not clear. Give an offset")

@@ -4,14 +4,13 @@ import threading
 import time
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
 from django.conf import settings
+lazy from redis import Redis, RedisError
+lazy from redis.backoff import NoBackoff
+lazy from redis.retry import Retry
 
 from game.rooms.live import hub
-
-if TYPE_CHECKING:
-    from redis import Redis
 
 CHANNEL = "costlab.rooms"
 PATIENCE_SECONDS = 0.25
@@ -25,8 +24,6 @@ def announce(key: str) -> None:
 def publish(key: str) -> bool:
     """Whether Redis took it. If not, the other processes find out at their next tick."""
     if settings.REDIS_URL:
-        from redis import RedisError
-
         with suppress(RedisError):
             _redis().publish(CHANNEL, key)
             return True
@@ -40,8 +37,6 @@ def start_listening() -> None:
 
 
 def _listen() -> None:
-    from redis import RedisError
-
     while True:
         with suppress(RedisError), _redis().pubsub(ignore_subscribe_messages=True) as channel:
             channel.subscribe(CHANNEL)
@@ -53,10 +48,6 @@ def _listen() -> None:
 
 @cache
 def _redis() -> Redis:
-    from redis import Redis
-    from redis.backoff import NoBackoff
-    from redis.retry import Retry
-
     return Redis.from_url(
         settings.REDIS_URL,
         socket_timeout=PATIENCE_SECONDS,

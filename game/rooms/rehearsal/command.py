@@ -14,6 +14,9 @@ from costlab.cli.manage import set_up_django
 from costlab.cli.output import json_option, print_json, print_table
 from costlab.core.schema import InputError
 from game.rooms.sizes import LARGEST_TALK
+lazy from costlab.site.network import open_files_limit
+lazy from game.rooms.rehearsal import play
+lazy from game.rooms.rehearsal.browser import FAILURES
 
 LABELS = {
     "joined": "Bots that joined",
@@ -36,10 +39,6 @@ LABELS = {
 @json_option
 def rehearse(players: int, url: str | None, as_json: bool) -> None:
     """Fill a talk with bots, on a throwaway server unless given one. Exits 1 on any error."""
-    from costlab.site.network import open_files_limit
-    from game.rooms.rehearsal import play
-    from game.rooms.rehearsal.browser import FAILURES
-
     open_files_limit()
     # A pause to collect garbage here would be counted against the server.
     gc.set_threshold(1_000_000)
