@@ -77,8 +77,22 @@ document.addEventListener("submit", (event) => {
 document.querySelector("[data-sends-itself]")?.submit();
 addEventListener("pageshow", () => document.querySelector(".sending")?.classList.remove("sending"));
 
+// htmx drops a tap that waits on a form which the answer replaces, so it is made again on the new form.
+const waitingTaps = [];
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-keeps-taps].htmx-request")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  waitingTaps.push(event.submitter.id);
+}, { capture: true });
+// Each of these submits, so all but the first go back to waiting, in order.
+document.addEventListener("htmx:afterSettle", () => {
+  for (const id of waitingTaps.splice(0)) document.getElementById(id)?.click();
+});
+
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   const { elt, xhr, successful, requestConfig } = detail;
+  if (!successful) waitingTaps.length = 0;
   if (successful) {
     report(elt, "");
     const typed = elt.elements?.[elt.dataset.clears];

@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from cases import cold
 from cases.story import tell
@@ -61,3 +62,16 @@ def test_an_experiment_is_run_shared_and_replayed(visit):
     friend.sees("Critical failures: 1")
     friend.tap("Watch the Journey", "Next")
     friend.sees("The policy pages are searched")
+
+
+def test_taps_made_while_an_answer_is_on_its_way_all_count(visit, dossiers):
+    player, case, held = visit(), tell(dossiers["endless-apology"]), []
+    player.page.goto("/cases/")
+    player.tap(case.title)
+    next(screen for screen in player.close(case) if screen == "verdict")
+    player.tap("Close the case")
+    player.page.route("**/guard/", lambda route: held.append(route), times=1)
+    for guard in (case.guards[0], *case.guards):
+        player.control(guard.title).click()
+    held[0].continue_()
+    expect(player.page.locator(".guards .card")).to_have_count(len(case.guards))
