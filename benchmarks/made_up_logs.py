@@ -64,5 +64,6 @@ def write(folder: Path, name: str, count: int) -> Path:
     path = folder / name
     calls = CALLS.format(count=count)
     with duckdb.connect() as database:
+        database.execute("SET enable_progress_bar = false")
         database.execute(f"COPY (SELECT {SELECTS[name]} FROM ({calls})) TO '{path}'")
     return path
